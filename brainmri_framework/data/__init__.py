@@ -1,0 +1,1 @@
+"""Layouts on disk become a `Dataset`; patients and duplicates become groups."""

@@ -1,0 +1,5 @@
+"""What a reader must do."""
+
+
+class Reader:
+    """Opens a file format."""
