@@ -1,0 +1,50 @@
+"""Turns tissue labels into a region, the same way for every segmenter that makes them.
+
+Labels run from 1 (the darkest tissue) up, and are 0 outside what was labelled.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+import numpy as np
+from annotated_types import Interval, MinLen
+from numpy.typing import ArrayLike, NDArray
+
+from brainmri_framework import Mask, Scan
+
+Tissues = NDArray[np.uint8]
+TissueCount = Annotated[int, Interval(ge=2, le=255)]
+Keep = (
+    Literal["foreground", "brightest", "darkest", "all"]
+    | Annotated[list[Annotated[int, Interval(ge=1, le=255)]], MinLen(1)]
+)
+
+
+def kept_region(tissues: Tissues, keep: Keep) -> Mask:
+    """The region that `keep` picks from the labels of one clustering.
+
+    `foreground` is every tissue but the darkest, and a list names labels. A lone tissue counts
+    as the darkest, so a flat picture has no foreground and no brightest part.
+    """
+    match keep:
+        case "foreground":
+            return tissues > 1
+        case "brightest":
+            return tissues == max(int(tissues.max(initial=0)), 2)
+        case "darkest":
+            return tissues == 1
+        case "all":
+            return tissues > 0
+    return np.isin(tissues, keep)
+
+
+def with_tissues(scan: Scan, tissues: ArrayLike, keep: Keep, *, by_slice: bool) -> Scan:
+    """The scan with these labels (slices, rows, columns), and the region that `keep` picks.
+
+    `by_slice` says that each slice was labelled on its own, and so has its own brightest tissue.
+    """
+    labels = np.asarray(tissues, dtype=np.uint8)
+    if by_slice and keep == "brightest":
+        return scan.with_region([kept_region(one, keep) for one in labels], labels)
+    return scan.with_region(kept_region(labels, keep), labels)
