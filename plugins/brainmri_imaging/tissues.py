@@ -5,6 +5,7 @@ Labels run from 1 (the darkest tissue) up, and are 0 outside what was labelled.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import numpy as np
@@ -48,3 +49,13 @@ def with_tissues(scan: Scan, tissues: ArrayLike, keep: Keep, *, by_slice: bool) 
     if by_slice and keep == "brightest":
         return scan.with_region([kept_region(one, keep) for one in labels], labels)
     return scan.with_region(kept_region(labels, keep), labels)
+
+
+def label_scan(
+    scan: Scan, label: Callable[[slice], Tissues], keep: Keep, *, by_slice: bool
+) -> Scan:
+    """Like `with_tissues`, but gets the labels by calling `label` on runs of slices."""
+    if by_slice and scan.shape[0] > 1:
+        labels = np.concatenate([label(slice(n, n + 1)) for n in range(scan.shape[0])])
+        return with_tissues(scan, labels, keep, by_slice=True)
+    return with_tissues(scan, label(slice(None)), keep, by_slice=False)
