@@ -22,7 +22,7 @@ def grouped_kfold(labels: ArrayLike, groups: ArrayLike, folds: int, seed: Seed) 
     if len(counts) < folds:
         raise InputError(
             f"{folds} folds need at least {folds} patients or groups of copies, but the data has "
-            f"{len(counts)}. Set resampler.kfold.folds to at most that (and at least 2), or add data."
+            f"{len(counts)}. Ask for fewer folds (resampler.kfold.folds), or add patients."
         )
     fold = _deal(counts, np.full(folds, 1 / folds), np.random.default_rng(seed))[group]
     return [_testing(fold == number) for number in range(folds)]
