@@ -76,7 +76,8 @@ def _distance_to_surface(space: Space, x: Field, y: Field, depth: Field) -> Fiel
     under = np.minimum(depth, 1.7 * fissure + 0.3 * bridge)
 
     # Sulci are the level lines of a phase that winds round each hemisphere, so they run inwards.
-    angle = np.arctan2(space.y, 1.25 * (np.abs(space.x) - 20))
+    outwards = np.abs(space.x) - 22
+    angle = np.arctan2(space.y, np.minimum(1.3 * outwards, 2.6 * outwards))
     phase = angle * (SULCI / (2 * np.pi)) + 0.2 * space.noise(7) + 0.3 * space.noise(22)
     wave = np.sin(np.pi * phase)
     sideways = np.abs(phase - np.rint(phase)) / (_slope(wave, np.cos(np.pi * phase), space) + 0.02)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-Field = NDArray[np.float32]
+Field = NDArray[np.floating]
 """A value for each voxel, or an array that broadcasts to (slices, rows, columns)."""
 
 FIELD_OF_VIEW = 216.0
