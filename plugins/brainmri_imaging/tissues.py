@@ -12,7 +12,7 @@ import numpy as np
 from annotated_types import Interval, MinLen
 from numpy.typing import ArrayLike, NDArray
 
-from brainmri_framework import Mask, Scan
+from brainmri_framework import Mask, Pixels, Scan
 
 Tissues = NDArray[np.uint8]
 TissueCount = Annotated[int, Interval(ge=2, le=255)]
@@ -20,6 +20,23 @@ Keep = (
     Literal["foreground", "brightest", "darkest", "all"]
     | Annotated[list[Annotated[int, Interval(ge=1, le=255)]], MinLen(1)]
 )
+Channels = Literal["all"] | Annotated[list[str], MinLen(1)] | None
+
+
+def chosen_pixels(scan: Scan, channels: Channels) -> Pixels:
+    """The channels to cluster, each rescaled to the width of the first one's intensity range.
+
+    None is the lead channel alone, and `all` puts it first.
+    """
+    lead = scan.channel_index()
+    if channels == "all":
+        chosen = sorted(range(len(scan.channels)), key=lambda channel: channel != lead)
+    else:
+        chosen = [scan.channel_index(name) for name in channels or ()] or [lead]
+    if len(chosen) == 1:
+        return scan.pixels[chosen[0], None]
+    widths = np.diff(scan.intensity_ranges)[chosen].reshape(-1, 1, 1, 1)
+    return scan.pixels[chosen] * (widths[0] / widths).astype(np.float32)
 
 
 def kept_region(tissues: Tissues, keep: Keep) -> Mask:

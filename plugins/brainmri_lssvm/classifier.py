@@ -10,10 +10,11 @@ import numpy as np
 from annotated_types import Interval
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from brainmri_framework import Count, InputError, Positive, unknown
+from brainmri_framework import InputError, Positive, unknown
 from brainmri_lssvm.exact import Solution, solve_exact
 from brainmri_lssvm.kernels import KERNEL_NAMES, Kernel, KernelName, Matrix, mean_squared_distance
 from brainmri_lssvm.primal import solve_linear, solve_low_rank
@@ -40,7 +41,8 @@ class LSSVM(ClassifierMixin, BaseEstimator):
     offset
         By default 1 in the polynomial kernel and -1 in the sigmoid one.
     class_weight
-        `balanced` weighs the errors so that each class counts the same in all.
+        `balanced` weighs the errors so that each class counts the same in all. Or give a weight
+        for each class by name.
     exact_up_to
         With more training samples than this, a low-rank solver takes over, and the result says
         so. The exact one needs 12 bytes times the square of their number. The linear kernel is
@@ -64,7 +66,7 @@ class LSSVM(ClassifierMixin, BaseEstimator):
         relative_width: Positive = 1.0,
         degree: Annotated[int, Interval(ge=1, le=10)] = 3,
         offset: float | None = None,
-        class_weight: Literal["balanced"] | None = None,
+        class_weight: Literal["balanced"] | dict[Any, Positive] | None = None,
         exact_up_to: Annotated[int, Interval(ge=1, le=30_000)] = 8000,
         landmarks: Annotated[int, Interval(ge=1, le=10_000)] = 2000,
         random_state: int | None = None,
@@ -108,11 +110,11 @@ class LSSVM(ClassifierMixin, BaseEstimator):
         for number, candidate in enumerate(candidates):
             parameters = {**own, **candidate}
             gamma = parameters.pop("gamma")
-            alike[tuple(parameters.items())].append((number, gamma))
+            alike[repr(parameters)].append((number, gamma, parameters))
         predictions = {}
-        for shared, members in alike.items():
-            numbers, gammas = zip(*members, strict=True)
-            solutions = model.set_params(**dict(shared))._solve(samples, classes, gammas)
+        for members in alike.values():
+            numbers, gammas, shared = zip(*members, strict=True)
+            solutions = model.set_params(**shared[0])._solve(samples, classes, gammas)
             scores = model._evaluate(new, *map(np.hstack, zip(*solutions, strict=True)))
             for number, columns in zip(numbers, np.hsplit(scores, len(gammas)), strict=True):
                 predictions[number] = model._labels(columns)
@@ -131,10 +133,11 @@ class LSSVM(ClassifierMixin, BaseEstimator):
     ) -> list[Solution]:
         """Set the kernel's width and `basis_`, the points that the coefficients belong to."""
         size, features = samples.shape
-        counts = np.bincount(classes)
-        targets = np.where(classes[:, None] == np.arange(len(counts)), 1.0, -1.0)
-        targets = targets[:, 1:] if len(counts) == 2 else targets
-        weights = size / (len(counts) * counts[classes]) if self.class_weight else np.ones(size)
+        targets = np.where(classes[:, None] == np.arange(len(self.classes_)), 1.0, -1.0)
+        targets = targets[:, 1:] if len(self.classes_) == 2 else targets
+        weights = np.ones(size)
+        if self.class_weight:
+            weights = compute_sample_weight(self.class_weight, self.classes_[classes])
         self.sigma2_ = self.relative_width * (self.sigma2 or mean_squared_distance(samples))
         self.note_ = ""
         kernel = self._kernel()

@@ -12,7 +12,7 @@ import numpy as np
 
 from brainmri_framework import Mask, Pixels, Scan, Segmenter
 from brainmri_imaging.partition import intensity_classes
-from brainmri_imaging.tissues import Keep, TissueCount, Tissues, label_scan
+from brainmri_imaging.tissues import Channels, Keep, TissueCount, Tissues, chosen_pixels, label_scan
 from brainmri_lssvm.lloyd import lloyd
 
 
@@ -36,8 +36,8 @@ class KMeans(Segmenter):
     """Cluster the region's pixels into tissues, numbered from the darkest.
 
     On one channel the result is the exact optimum, on any intensity scale; past 262,144
-    distinct values, that many evenly ranked thresholds are tried. Several channels are each
-    divided by their intensity range and clustered by Lloyd's algorithm.
+    distinct values, that many evenly ranked thresholds are tried. Several channels are
+    clustered by Lloyd's algorithm.
 
     Parameters
     ----------
@@ -48,10 +48,9 @@ class KMeans(Segmenter):
         `darkest`, `all`, or a list of numbers from 1, the darkest.
     dimensions
         2 clusters each slice on its own; 3 clusters the whole stack.
-    channel
-        The channel to cluster, or to order the tissues by. By default `flair`, or else the first.
-    all_channels
-        Cluster on every channel at once.
+    channels
+        The channels to cluster together, or `all`. Each counts in shares of its intensity range,
+        and the first says which tissue is brighter. By default `flair`, or else the first.
     seed
         For the starts of Lloyd's algorithm.
 
@@ -64,12 +63,11 @@ class KMeans(Segmenter):
     clusters: TissueCount = 4
     keep: Keep = "foreground"
     dimensions: Literal[2, 3] = 2
-    channel: str | None = None
-    all_channels: bool = False
+    channels: Channels = None
     seed: int | None = None
 
     def apply(self, scan: Scan) -> Scan:
-        pixels = self._chosen_channels(scan)
+        pixels = chosen_pixels(scan, self.channels)
         return label_scan(
             scan,
             lambda part: self._label(pixels[:, part], scan.region[part], scan),
@@ -79,13 +77,3 @@ class KMeans(Segmenter):
 
     def _label(self, pixels: Pixels, region: Mask, scan: Scan) -> Tissues:
         return kmeans(pixels, region, self.clusters, self.seed or 0)
-
-    def _chosen_channels(self, scan: Scan) -> Pixels:
-        lead = scan.channel_index(self.channel)
-        if not self.all_channels or len(scan.channels) == 1:
-            return scan.pixels[lead : lead + 1]
-        order = sorted(range(len(scan.channels)), key=lambda channel: channel != lead)
-        low, high = np.array(scan.intensity_ranges, dtype=np.float32)[order].T[
-            ..., None, None, None
-        ]
-        return (scan.pixels[order] - low) / (high - low)
