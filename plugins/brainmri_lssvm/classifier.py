@@ -39,7 +39,8 @@ class LSSVM(ClassifierMixin, BaseEstimator):
     degree
         The degree of the polynomial kernel.
     offset
-        By default 1 in the polynomial kernel and -1 in the sigmoid one.
+        By default 1 in the polynomial kernel and -2 in the sigmoid one, which keeps that nearly
+        positive definite.
     class_weight
         `balanced` weighs the errors so that each class counts the same in all. Or give a weight
         for each class by name.
@@ -122,7 +123,8 @@ class LSSVM(ClassifierMixin, BaseEstimator):
 
     def _read_training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[Matrix, NDArray[np.intp]]:
         samples, labels = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
-        check_classification_targets(labels)
+        if labels.dtype.kind not in "biuU":  # Those are always labels, and the check is slow.
+            check_classification_targets(labels)
         self.classes_, classes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError(f"lssvm needs two classes, but got one class: '{self.classes_[0]}'.")
@@ -161,7 +163,7 @@ class LSSVM(ClassifierMixin, BaseEstimator):
     def _kernel(self) -> Kernel:
         if self.kernel not in KERNEL_NAMES:
             raise InputError(unknown("kernel", self.kernel, KERNEL_NAMES))
-        default = -1.0 if self.kernel == "sigmoid" else 1.0
+        default = -2.0 if self.kernel == "sigmoid" else 1.0
         offset = default if self.offset is None else self.offset
         return Kernel(self.kernel, self.sigma2_, self.degree, offset)
 
