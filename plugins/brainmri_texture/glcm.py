@@ -9,14 +9,9 @@ import numpy as np
 from annotated_types import MinLen
 
 from brainmri_framework import Count, Features, Mask, Pixels
-from brainmri_texture.cooccurrence import (
-    DIRECTIONS_2D,
-    DIRECTIONS_3D,
-    FEATURES,
-    Feature,
-    matrix_features,
-)
+from brainmri_texture.cooccurrence import DIRECTIONS_2D, DIRECTIONS_3D, pair_counts
 from brainmri_texture.grey_levels import Quantizer
+from brainmri_texture.haralick import FEATURES, Feature, matrix_features
 from brainmri_texture.regions import StackExtractor
 
 
@@ -65,15 +60,13 @@ class GLCM(Quantizer, StackExtractor):
         levels, count = self.quantize(pixels, region, intensity_range, margin=distance)
         steps = DIRECTIONS_3D if self.volume == "3d" and len(levels) > 1 else DIRECTIONS_2D
         offsets = [(z * distance, y * distance, x * distance) for z, y, x in steps]
-        matrices = [offsets] if self.directions == "merged" else [[offset] for offset in offsets]
+        merged = self.directions == "merged"
         stacks = levels[:, None] if self.volume == "2d" else levels[None]
-        rows = [
-            row
-            for stack in stacks
-            for row in matrix_features(stack, count, matrices, self.features)
-        ]
+        rows = []
+        for stack in stacks:
+            rows += matrix_features(pair_counts(stack, offsets, merged), count, self.features)
         if not rows:
             flat = np.full(2, max(levels.max(), 1), np.uint16)
-            rows = matrix_features(flat, count, [[(1,)]], self.features)
+            rows = matrix_features(pair_counts(flat, [(1,)], merged), count, self.features)
         values = dict(zip(FEATURES, (np.add.reduce(rows) / len(rows)).tolist(), strict=True))
         return {name: values[name] for name in self.features}

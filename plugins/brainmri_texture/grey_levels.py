@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from brainmri_framework import InputError, Mask, Pixels, Positive
 
-MOST_LEVELS = 4096
+MOST_LEVELS = 2048
 # Keeps a value that lies exactly on a bin's edge from being rounded into the bin below.
 EDGE_TOLERANCE = 1e-9
 

@@ -9,6 +9,8 @@ from brainmri_framework import Extractor, Features, Mask, Pixels, Scan, Slice, n
 
 def bounds(region: Mask) -> tuple[slice, ...]:
     """The smallest box around a region; the first pixel if the region is empty."""
+    if region.all():
+        return tuple(slice(0, size) for size in region.shape)
     box = []
     for axis in range(region.ndim):
         if region.shape[axis] == 1:

@@ -5,7 +5,8 @@ import pytest
 from skimage.feature import graycomatrix, graycoprops
 
 from brainmri_framework import InputError, Scan, create
-from brainmri_texture.cooccurrence import FEATURES, cooccurrence_matrix
+from brainmri_texture.cooccurrence import cooccurrence_matrix
+from brainmri_texture.haralick import FEATURES
 
 IBSI_TAGS = dict(
     zip(
