@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from brainmri_framework.data.copies import find_copies
+from brainmri_framework.data.copies import Pairs, find_copies
+from brainmri_framework.data.fingerprints import decode
 from brainmri_framework.errors import some
-
-Pairs = NDArray[np.intp]
 
 
 def group_samples(
@@ -21,6 +20,7 @@ def group_samples(
 
     A group holds a patient's samples, the slices of a scan, and every copy of any of them.
     """
+    samples = samples.reset_index(drop=True)
     patients, scans = samples["patient"], samples["scan"]
     copies = copy_pairs(samples, fingerprints, table)
     links = [_equal_pairs(patients[patients != ""]), _equal_pairs(scans[scans >= 0]), copies]
@@ -32,13 +32,27 @@ def copy_pairs(
     samples: pd.DataFrame, fingerprints: NDArray[np.uint8] | None, table: pd.DataFrame | None
 ) -> Pairs:
     """Pairs of samples with the same content."""
+    anonymous = (samples["patient"] == "").to_numpy()
     if fingerprints is not None:
-        return find_copies(fingerprints)
+        return _picture_pairs(fingerprints, samples["scan"].to_numpy(), anonymous)
     if table is None or table.empty:
         return np.empty((0, 2), dtype=np.intp)
     # Two known patients may well have the same few measurements.
-    rows = table[(samples["patient"] == "").to_numpy()].dropna(how="all")
-    return _equal_pairs(pd.util.hash_pandas_object(rows + 0.0, index=False))
+    rows = table.reset_index(drop=True)[anonymous].dropna(how="all")
+    return _equal_pairs(pd.util.hash_pandas_object(rows + 0.0, index=False))  # -0.0 + 0.0 is 0.0
+
+
+def _picture_pairs(
+    fingerprints: NDArray[np.uint8], scans: NDArray[np.intp], anonymous: NDArray[np.bool_]
+) -> Pairs:
+    codes, pairs = decode(fingerprints), find_copies(fingerprints)
+    digests = codes["digest"]
+    # Thin slices look like their neighbours without being copies.
+    neighbours = np.equal(*scans[pairs].T) & np.not_equal(*digests[pairs].T)
+    # A nearly blank picture ties no patients or stacks together, only its own exact copies.
+    alone = anonymous & (np.bincount(scans)[scans] == 1)
+    faint = pd.Series(digests)[alone & (digests > 0) & (codes["has_head"] == 0)]
+    return np.concatenate([pairs[~neighbours], _equal_pairs(faint)])
 
 
 def connected(count: int, pairs: Pairs) -> NDArray[np.intp]:
