@@ -13,6 +13,7 @@ BATCH = 64
 """Rows are fetched this many at a time, so that the waits for memory overlap."""
 MOST_VECTORS = 2**16
 """A vector's index must fit into the last 16 bits of its squared distance."""
+LAST_KEY = 2**63 - 1
 
 
 def read_only(rows: Floats) -> Floats:
@@ -65,36 +66,39 @@ def measure(codebook: Floats, batch: Floats, place: int, squares: Floats) -> Non
 
 
 @njit(inline="always")
-def nearest(bits: NDArray[np.int64]) -> int:
-    """The index of the least square, given the squares' bit patterns.
+def nearest(bits: NDArray[np.int64], skipped: int = -1) -> int:
+    """The index of the least square but for the skipped one, given the squares' bit patterns.
 
     Positive floats sort as their bits do. With the index in the last bits, one minimum without
     branches finds it; squares that agree to 11 digits tie, and the first of them wins.
     """
-    least = 2**63 - 1
+    least = LAST_KEY
     for vector in range(len(bits)):
-        least = min(least, bits[vector] & -MOST_VECTORS | vector)
+        key = bits[vector] & -MOST_VECTORS | vector
+        least = min(least, LAST_KEY if vector == skipped else key)
     return least & (MOST_VECTORS - 1)
 
 
 @njit(inline="always")
-def rounded_winner(squares: Floats, bits: NDArray[np.int64], rounding: float, draw: float) -> int:
+def rounded_winner(
+    squares: Floats, bits: NDArray[np.int64], rounding: float, draw: float, skipped: int
+) -> int:
     """The vector that minimises `round(||x - w|| / rounding)`, or `||x - w||` if that is 0.
 
     `draw`, in [0, 1), picks among those that tie.
     """
-    winner = nearest(bits)
+    winner = nearest(bits, skipped)
     if rounding == 0:
         return winner
     # Rounding keeps the order, so all that lie below the next half tie with the nearest.
     limit = ((np.floor(np.sqrt(squares[winner]) / rounding + 0.5) + 0.5) * rounding) ** 2
     tied = 0
     for vector in range(len(squares)):
-        tied += squares[vector] < limit
+        tied += (squares[vector] < limit) & (vector != skipped)
     if tied > 1:
         passed = int(draw * tied)
         for vector in range(len(squares)):
-            passed -= squares[vector] < limit
+            passed -= (squares[vector] < limit) & (vector != skipped)
             if passed < 0:
                 return vector
     return winner
@@ -105,7 +109,7 @@ def winners(rows: Floats, vectors: Floats) -> Integers:
     return _winners(read_only(rows), read_only(vectors), np.arange(len(rows)))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 def _winners(rows: Floats, vectors: Floats, order: Integers) -> Integers:
     codebook = transposed(vectors)
     batch = np.zeros((BATCH, len(codebook)))

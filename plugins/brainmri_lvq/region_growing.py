@@ -19,7 +19,7 @@ TYPICAL_SAMPLE = 20_000
 
 
 def grow(similar: Mask, seed: Place) -> Mask:
-    """The similar pixels that a path of shared sides joins to the seed, within and across slices."""
+    """The similar pixels that shared sides join to the seed, within and across slices."""
     waiting, joined = 1, 2
     state = similar.astype(np.uint8)
     seeds = [seed]

@@ -86,7 +86,9 @@ class RegionPartition(Segmenter):
             areas = np.bincount(labels.ravel())
             means = np.bincount(labels.ravel(), image.pixels.ravel()) / np.maximum(areas, 1)
             large = 1 + np.flatnonzero(areas[1:] >= self.least_area * areas[1:].sum())
-            regions.append(labels == (large[means[large].argmax()] if len(large) else -1))
+            # A lone region stands out from nothing.
+            stands_out = len(large) > 0 and len(areas) > 2
+            regions.append(labels == (large[means[large].argmax()] if stands_out else -1))
             shades = np.rint((means - low) / (high - low) * 255).clip(1, 255).astype(np.uint8)
             tissues.append(shades[labels] * image.region)
         return scan.with_region(regions, tissues)

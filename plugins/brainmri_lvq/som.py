@@ -43,7 +43,7 @@ def organize(
     return np.ascontiguousarray(codebook[: rows.shape[1]].T)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 def _organize(
     start: Floats, width: int, rows: Floats, order: Integers, rates: Floats, falloffs: Floats
 ) -> Floats:

@@ -86,7 +86,7 @@ def train(
     return np.ascontiguousarray(codebook[: rows.shape[1]].T)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 def _train(
     start: Floats,
     vector_labels: Integers,
@@ -118,15 +118,16 @@ def _train(
         measure(codebook, batch, place, squares)
 
         draw = tie_draws[step] if len(tie_draws) else 0.0
-        first = second = rounded_winner(squares, bits, rounding, draw)
+        first = second = rounded_winner(squares, bits, rounding, draw, -1)
         first_pull = 1.0 if vector_labels[first] == batch_labels[place] else -1.0
         second_pull = 0.0
         if in_pairs:
-            first_square, squares[first] = squares[first], np.inf
             # The draw's later digits are as good as a second draw.
-            second = rounded_winner(squares, bits, rounding, draw * 2**20 % 1)
+            second = rounded_winner(
+                squares, bits, rounding, draw * 2**20 - int(draw * 2**20), first
+            )
             second_pull = 1.0 if vector_labels[second] == batch_labels[place] else -1.0
-            near, far = min(first_square, squares[second]), max(first_square, squares[second])
+            near, far = min(squares[first], squares[second]), max(squares[first], squares[second])
             if first_pull > 0 and second_pull > 0:
                 first_pull = second_pull = epsilon
             elif first_pull == second_pull or near <= least_ratio * far:
@@ -135,7 +136,7 @@ def _train(
                 continue
 
         for turn in range(2):
-            vector, pull = (second, second_pull) if turn else (first, first_pull)
+            vector, pull = np.uintp(second if turn else first), second_pull if turn else first_pull
             if pull != 0:
                 stride = pull * (vector_rates[vector] if own_rates else rates[step])
                 for feature in range(features):
