@@ -1,0 +1,3 @@
+description: Finds abnormal slices and outlines the tumour, after learning from masks.
+outline:
+  - lesion_detector
