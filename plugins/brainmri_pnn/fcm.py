@@ -67,11 +67,10 @@ def fuzzy_c_means(
     points = np.asarray(points, dtype=np.float32)
     scale = UnitScale(points)
     unit, ones = scale.to_unit(points), np.ones(points.shape[1], dtype=np.float32)
-    centres = (
-        _spread_centres(unit, clusters)
-        if isinstance(clusters, int)
-        else scale.unit_centres(clusters)
-    )
+    if isinstance(clusters, int | np.integer):
+        centres = _spread_centres(unit, int(clusters))
+    else:
+        centres = scale.unit_centres(clusters)
 
     def settle_on(values: Floats, weights: Floats) -> None:
         settle(
