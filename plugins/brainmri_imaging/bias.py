@@ -17,7 +17,7 @@ from annotated_types import Interval
 from numpy.polynomial import legendre
 
 from brainmri_framework import Filter, Mask, Pixels, Scan
-from brainmri_imaging.brain import head_mask
+from brainmri_imaging.head import head_mask
 
 PAIRS_PER_AXIS = 4000
 PAIR_DISTANCE = 0.2  # of the region's extent
