@@ -17,8 +17,9 @@ Pairs = NDArray[np.intp]
 Signs = NDArray[np.uint64]
 
 BLOCK_BITS = (FREQUENCIES // 2) ** 2
-MOST_DIFFERENT = 0.22
-"""The share of signs in which copies may differ. Unrelated pictures differ in about half."""
+MOST_DIFFERENT = (0.18, 0.22)
+"""The share of signs in which copies may differ, in each view. Unrelated pictures differ in about
+half; two patients who lie alike in the frame come closer in the first view than in the second."""
 ORDERS = 24
 NEIGHBOURS = 2
 MIRRORS = np.array([[0, 0, 0, 0], [0, 1, 0, 1], [0, 0, 1, 1], [0, 1, 1, 0]], dtype=bool)
@@ -43,18 +44,18 @@ def copies_between(fingerprints: NDArray[np.uint8], other_fingerprints: NDArray[
     targets = targets[first]
     exact = rows[np.isin(codes["digest"][rows], digests)]
     pairs = [np.column_stack([exact, targets[np.searchsorted(digests, codes["digest"][exact])]])]
-    for view in range(2):
+    for view, most in enumerate(MOST_DIFFERENT):
         signs, other_signs = codes["signs"][:, view], others["signs"][:, view]
         asked = np.flatnonzero(signs.any(axis=(1, 2)))
         known = targets[other_signs[targets].any(axis=(1, 2))]
         if len(asked) and len(known):
             queries = np.concatenate([signs[asked], _transposed(signs[asked])])
-            query, target = _search(queries, other_signs[known]).T
+            query, target = _search(queries, other_signs[known], most).T
             pairs.append(np.column_stack([asked[query % len(asked)], known[target]]))
     return _distinct(np.concatenate(pairs))
 
 
-def _search(queries: Signs, targets: Signs) -> Pairs:
+def _search(queries: Signs, targets: Signs, most: float) -> Pairs:
     query_block, target_block = queries[:, 0].T.copy(), targets[:, 0].T.copy()
     query_bits, target_bits = _bits(queries[:, 0]), _bits(targets[:, 0])
     random = np.random.default_rng(0)
@@ -70,10 +71,10 @@ def _search(queries: Signs, targets: Signs) -> Pairs:
         different = np.zeros(near.shape, dtype=np.uint16)
         for query_word, target_word in zip(query_block, target_block, strict=True):
             different += np.bitwise_count(query_word ^ target_word[near])
-        step, query = np.nonzero(different < 1.25 * MOST_DIFFERENT * BLOCK_BITS)
+        step, query = np.nonzero(different < 1.25 * most * BLOCK_BITS)
         candidates.append(np.column_stack([query, near[step, query]]))
     pairs = _distinct(np.concatenate(candidates))
-    return pairs[difference(queries[pairs[:, 0]], targets[pairs[:, 1]]) <= MOST_DIFFERENT]
+    return pairs[difference(queries[pairs[:, 0]], targets[pairs[:, 1]]) <= most]
 
 
 def difference(signs: Signs, other_signs: Signs) -> NDArray[np.float64]:

@@ -41,8 +41,8 @@ def brainmri_classifiers() -> Components:
         "svm": "brainmri_sklearn.classifiers:SVM",
         "logistic_regression": "brainmri_sklearn.classifiers:LogisticRegression",
         "mlp": "brainmri_sklearn.classifiers:MLP",
-        "random_forest": "brainmri_sklearn.classifiers:RandomForest",
+        "random_forest": "brainmri_sklearn.trees:RandomForest",
         "knn": "brainmri_sklearn.classifiers:KNN",
-        "gradient_boosting": "brainmri_sklearn.classifiers:GradientBoosting",
+        "gradient_boosting": "brainmri_sklearn.trees:GradientBoosting",
         "best_of": "brainmri_sklearn.best_of:BestOf",
     }

@@ -5,16 +5,11 @@ from __future__ import annotations
 import warnings
 from typing import Any, Literal, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from brainmri_framework import Count, NonNegative, Positive
-from brainmri_sklearn.wrapper import Stock
-
-
-def _class_weight(balanced: bool) -> str | None:
-    return "balanced" if balanced else None
+from brainmri_sklearn.wrapper import Stock, class_weight
 
 
 class SVM(Stock):
@@ -67,7 +62,7 @@ class SVM(Stock):
             gamma=self.gamma or "scale",
             degree=self.degree,
             coef0=float(polynomial) if self.offset is None else self.offset,
-            class_weight=_class_weight(self.balanced),
+            class_weight=class_weight(self.balanced),
             break_ties=True,
         )
 
@@ -95,7 +90,7 @@ class LogisticRegression(Stock):
         from sklearn import linear_model
 
         return linear_model.LogisticRegression(
-            C=self.C, class_weight=_class_weight(self.balanced), max_iter=2000
+            C=self.C, class_weight=class_weight(self.balanced), max_iter=2000
         )
 
 
@@ -149,55 +144,6 @@ class MLP(Stock):
             return super().fit(X, y)
 
 
-class RandomForest(Stock):
-    """Random forest.
-
-    Parameters
-    ----------
-    trees
-        The number of trees.
-    max_depth
-        The greatest depth of a tree. By default there is no limit.
-    min_leaf
-        The fewest training samples in a leaf.
-    balanced
-        Whether every class weighs the same, however few samples it has.
-    seed
-        Decides the samples and features that each tree sees.
-
-    References
-    ----------
-    Breiman, "Random Forests", Machine Learning 45, 2001.
-    """
-
-    saved_types = ("sklearn.tree._tree.Tree",)
-
-    def __init__(
-        self,
-        trees: Count = 100,
-        max_depth: Count | None = None,
-        min_leaf: Count = 1,
-        balanced: bool = False,
-        seed: int | None = None,
-    ) -> None:
-        self.trees = trees
-        self.max_depth = max_depth
-        self.min_leaf = min_leaf
-        self.balanced = balanced
-        self.seed = seed
-
-    def _unfitted(self) -> Any:
-        from sklearn.ensemble import RandomForestClassifier
-
-        return RandomForestClassifier(
-            n_estimators=self.trees,
-            max_depth=self.max_depth,
-            min_samples_leaf=self.min_leaf,
-            class_weight=_class_weight(self.balanced),
-            random_state=self.seed or 0,
-        )
-
-
 class KNN(Stock):
     """The vote of the nearest training samples, by Euclidean distance.
 
@@ -222,53 +168,3 @@ class KNN(Stock):
 
     def _for_rows(self, count: int) -> dict[str, Any]:
         return {"n_neighbors": min(self.neighbors, count)}
-
-
-class GradientBoosting(Stock):
-    """Gradient-boosted trees on binned features.
-
-    Parameters
-    ----------
-    rounds
-        The number of trees for each class.
-    rate
-        The weight of each tree.
-    max_depth
-        The greatest depth of a tree. By default only its 31 leaves limit it.
-    balanced
-        Whether every class weighs the same, however few samples it has.
-
-    References
-    ----------
-    Friedman, "Greedy Function Approximation", Annals of Statistics 29(5), 2001.
-    """
-
-    saved_types = ("sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",)
-
-    def __init__(
-        self,
-        rounds: Count = 100,
-        rate: Positive = 0.1,
-        max_depth: Count | None = None,
-        balanced: bool = False,
-    ) -> None:
-        self.rounds = rounds
-        self.rate = rate
-        self.max_depth = max_depth
-        self.balanced = balanced
-
-    def _unfitted(self) -> Any:
-        from sklearn.ensemble import HistGradientBoostingClassifier
-
-        return HistGradientBoostingClassifier(
-            max_iter=self.rounds,
-            learning_rate=self.rate,
-            max_depth=self.max_depth,
-            class_weight=_class_weight(self.balanced),
-            early_stopping=False,  # Its inner split would cut through patients.
-            random_state=0,
-        )
-
-    def _for_rows(self, count: int) -> dict[str, Any]:
-        # With the usual 20 samples in a leaf, a tree could not branch on a small cohort.
-        return {"min_samples_leaf": int(np.clip(count // 10, 1, 20))}

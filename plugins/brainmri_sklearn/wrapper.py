@@ -67,3 +67,7 @@ class Stock(Wrapper):
         rows, labels = self._training_data(X, y)
         self.estimator_ = self._unfitted().set_params(**self._for_rows(len(rows))).fit(rows, labels)
         return self
+
+
+def class_weight(balanced: bool) -> str | None:
+    return "balanced" if balanced else None
