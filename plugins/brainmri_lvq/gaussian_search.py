@@ -132,8 +132,12 @@ class GaussianSearch(Segmenter):
 
     modes: Annotated[int, Interval(ge=2, le=32)] = 3
     keep: Keep = "brightest"
-    dimensions: Literal[2, 3] = 3
+    dimensions: Literal[2, 3] = 2
     channel: str | None = None
+
+    @property
+    def needs_stack(self) -> bool:
+        return self.dimensions == 3
 
     def apply(self, scan: Scan) -> Scan:
         pixels = scan.pixels[scan.channel_index(self.channel)]

@@ -109,7 +109,7 @@ class Enhance(HighPass):
         enhanced = super().filter_slice(image)
         enhanced += image.pixels
         enhanced += np.float32(grey_steps(self.brightness, image.intensity_range))
-        return enhanced.clip(*np.float32(image.intensity_range), out=enhanced)
+        return enhanced.clip(*image.intensity_range, out=enhanced)
 
     def apply(self, scan: Scan) -> Scan:
         # Unlike the bare high-pass, the result stays on the scan's scale.

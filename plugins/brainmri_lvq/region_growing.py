@@ -101,9 +101,9 @@ class RegionGrowing(Segmenter):
     seeds: Literal["brightest", "band"] = "brightest"
     seed_value: Grey = 80.0
     threshold: Grey = 90.0
-    patch: Annotated[float, Interval(ge=0, le=0.5)] = 0.04
+    patch: Annotated[float, Interval(ge=0, le=0.5)] = 0.05
     tolerance: Fraction = 0.5
-    dimensions: Literal[2, 3] = 3
+    dimensions: Literal[2, 3] = 2
     channel: str | None = None
 
     def __post_init__(self) -> None:
@@ -111,6 +111,10 @@ class RegionGrowing(Segmenter):
             raise ValueError(
                 f"seed_value ({self.seed_value:g}) must be below threshold ({self.threshold:g})."
             )
+
+    @property
+    def needs_stack(self) -> bool:
+        return self.seeds == "brightest" and self.dimensions == 3
 
     def apply(self, scan: Scan) -> Scan:
         channel = scan.channel_index(self.channel)

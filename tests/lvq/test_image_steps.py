@@ -88,7 +88,8 @@ def test_growth_agrees_with_flood_fill(shape, density):
 @pytest.mark.parametrize(("gain", "offset"), [(1, 0), (0.02, -9.5), (200, 0)])
 def test_growth_finds_the_tumour_and_not_bright_lines_or_specks(gain, offset):
     stack, tumour = stack_with_tumour()
-    assert np.array_equal(applied("region_growing", stack * gain + offset).region, tumour)
+    found = applied("region_growing", stack * gain + offset, dimensions=3)
+    assert np.array_equal(found.region, tumour)
 
 
 def test_growth_stays_in_the_region_and_can_go_slice_by_slice():
@@ -97,7 +98,7 @@ def test_growth_stays_in_the_region_and_can_go_slice_by_slice():
     allowed = np.ones_like(tumour)
     allowed[:, :, 45:55] = False
     scan = Scan.from_array(stack).with_region(allowed)
-    assert not create("region_growing").apply(scan).region[3].any()
+    assert not create("region_growing", dimensions=3).apply(scan).region[3].any()
     by_slice = create("region_growing", dimensions=2).apply(scan).region
     assert by_slice[3].sum() == 400
     assert np.array_equal(by_slice[1], (tumour & allowed)[1])
@@ -183,10 +184,11 @@ STEPS = [
     ("subtract", {"opened": "pixels"}),
     ("combine", {}),
     ("region_growing", {}),
+    ("region_growing", {"dimensions": 3}),
     ("region_growing", {"seeds": "band"}),
     ("region_partition", {}),
     ("gaussian_search", {}),
-    ("gaussian_search", {"dimensions": 2, "modes": 8}),
+    ("gaussian_search", {"dimensions": 3, "modes": 8}),
 ]
 AWKWARD = [
     np.zeros((31, 29)),
