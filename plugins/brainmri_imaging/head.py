@@ -56,8 +56,8 @@ def coarse_heads(stack: Pixels) -> tuple[Mask, float]:
 
 def _solid(mask: Mask) -> Mask:
     """One piece with no holes, even where a dim or cropped scalp does not close around it."""
-    filled = fill_holes(morph(mask, "closing", 2))
-    piece = largest_region(morph(filled, "opening", 2))
+    filled = fill_holes(morph(mask, "closing", 2, "square"))
+    piece = largest_region(morph(filled, "opening", 2, "square"))
     return _between(piece) & _between(piece.T).T
 
 

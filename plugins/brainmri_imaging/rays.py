@@ -109,18 +109,23 @@ def _best_path(worth: Pixels, fall: Pixels) -> NDArray[np.intp]:
     laps, lead = RAYS + RAYS // 2, RAYS // 4
     best = np.full((laps + 1, REACH + 2 * LONGEST_STEP), np.float32(-1e9))
     best[0, LONGEST_STEP:-LONGEST_STEP] = 0
-    row = np.empty(REACH, np.float32)
-    for lap in range(laps):
-        row[:] = -1e9
-        for shift in range(2 * LONGEST_STEP + 1):
-            earlier, cost = best[lap, shift:], np.float32(STIFFNESS * (shift - LONGEST_STEP) ** 2)
-            for step in range(REACH):
-                reached = earlier[step] - cost
-                row[step] = reached if reached > row[step] else row[step]
-        ray, enclosed = lap % RAYS, np.float32(0)
+    scores, row = np.empty((RAYS, REACH), np.float32), np.empty(REACH, np.float32)
+    for ray in range(RAYS):
+        enclosed = np.float32(0)
         for step in range(REACH):
             enclosed += worth[ray, step]
-            best[lap + 1, step + LONGEST_STEP] = row[step] + enclosed + 8 * fall[ray, step]
+            scores[ray, step] = enclosed + np.float32(8) * fall[ray, step]
+    for lap in range(laps):
+        earlier, later, score = best[lap], best[lap + 1, LONGEST_STEP:], scores[lap % RAYS]
+        for step in range(len(score)):
+            row[step] = earlier[step + LONGEST_STEP]
+        for jump in range(1, LONGEST_STEP + 1):
+            inner, outer = earlier[LONGEST_STEP - jump :], earlier[LONGEST_STEP + jump :]
+            cost = np.float32(STIFFNESS * jump * jump)
+            for step in range(len(score)):
+                row[step] = max(row[step], max(inner[step], outer[step]) - cost)
+        for step in range(len(score)):
+            later[step] = row[step] + score[step]
     radii = np.empty(RAYS, np.intp)
     radius = best[laps].argmax() - LONGEST_STEP
     for lap in range(laps - 1, lead - 1, -1):

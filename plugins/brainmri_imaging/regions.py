@@ -17,7 +17,9 @@ def largest_region(mask: Mask, count: int = 1) -> Mask:
     if not mask.any():
         return mask
     if mask.ndim == 2:
-        _, labels = cv2.connectedComponents(mask.view(np.uint8))
+        with_background, labels = cv2.connectedComponents(mask.view(np.uint8))
+        if with_background - 1 <= count:
+            return mask
     else:
         from scipy import ndimage  # Only stacks pay for this import.
 
