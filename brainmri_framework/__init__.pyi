@@ -1,3 +1,9 @@
+from .api.comparing import compare as compare
+from .api.inspecting import features as features
+from .api.predicting import evaluate as evaluate
+from .api.predicting import predict as predict
+from .api.running import run as run
+from .api.session import load_dataset as load_dataset
 from .components import create as create
 from .contracts import ColumnExtractor as ColumnExtractor
 from .contracts import Count as Count
@@ -14,6 +20,8 @@ from .contracts import Samples as Samples
 from .contracts import Segmenter as Segmenter
 from .contracts import Split as Split
 from .contracts import name_by_channel as name_by_channel
+from .data.arrays import dataset_from_arrays as dataset_from_arrays
+from .data.dataset import Dataset as Dataset
 from .errors import BrainMRIError as BrainMRIError
 from .errors import InputError as InputError
 from .errors import LeakError as LeakError
@@ -24,7 +32,18 @@ from .errors import unknown as unknown
 from .hookspecs import Components as Components
 from .hookspecs import hookimpl as hookimpl
 from .hookspecs import recipes_in as recipes_in
+from .reading import Header as Header
+from .reading import Image as Image
 from .reading import Reader as Reader
+from .reading import check_size as check_size
+from .recipe.loading import load_recipe as load_recipe
+from .recipe.recipe import Recipe as Recipe
+from .results.model import Model as Model
+from .results.model_file import load_model as load_model
+from .results.run import Result as Result
+from .results.run import open_run as open_run
+from .results.study import StudyResult as StudyResult
+from .results.study import open_study as open_study
 from .scan import Mask as Mask
 from .scan import Pixels as Pixels
 from .scan import Scan as Scan

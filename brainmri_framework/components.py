@@ -6,7 +6,7 @@ import functools
 import inspect
 import re
 import typing
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +49,9 @@ class Parameter:
             arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True
         )
         return TypeAdapter(self.annotation, config=config)
+
+    def accepts(self, value: Any) -> bool:
+        return self.adapter.validator.isinstance_python(value)
 
 
 def doc_sections(component: type) -> dict[str, str]:
@@ -107,25 +110,33 @@ def checked_parameters(name: str, component: type, given: Mapping[str, Any]) -> 
 
 
 def _checked_value(name: str, parameter: Parameter, value: Any) -> Any:
+    if value is None and parameter.default is not REQUIRED and not parameter.accepts(None):
+        return parameter.default
     try:
         return parameter.adapter.validate_python(value)
     except ValidationError as error:
         raise ParameterError(
-            f"{name}.{parameter.name} cannot be {value!r:.200}: {explain(error)}", parameter.name
+            f"{name}.{parameter.name} cannot be {value!r:.200}: {explain(error.errors())}",
+            parameter.name,
         ) from None
 
 
-def explain(error: ValidationError) -> str:
+def explain(faults: Iterable[Any]) -> str:
     """Say what pydantic would have allowed."""
     reasons = []
-    for fault in error.errors():
+    for fault in faults:
         if fault["type"] == "literal_error":
             allowed = [
                 choice.strip("'") for choice in re.split(", | or ", fault["ctx"]["expected"])
             ]
             reasons.append(unknown("value", fault["input"], allowed).rstrip("."))
         else:
-            reasons.append(fault["msg"].replace("Input should", "it should"))
+            reasons.append(
+                fault["msg"]
+                .replace("Input should", "it should")
+                .removeprefix("Value error, ")
+                .rstrip(".")
+            )
     return "; or ".join(dict.fromkeys(reasons)) + "."
 
 

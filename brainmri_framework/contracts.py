@@ -8,7 +8,11 @@ For every kind:
 - Learned state ends in `_` and is plain data: numbers, text, lists, dicts, arrays and
   scikit-learn estimators. Any other class in it is named in `saved_types`, a class attribute.
 - A filter, segmenter or extractor learns if it has `fit(self, examples: Sequence[Example])`.
-  It is then copied and fitted for each split, on the training side alone.
+  It is then copied and fitted for each split, on the training side alone. If it also has
+  `summarize(self, example)`, that runs once for each scan and `fit` receives what it returned.
+- `needs_stack = True` says that a step looks across slices, so that a model trained on stacks
+  refuses single pictures. `cache_token(self) -> str` adds outside state, such as a file of
+  weights, to the cache's key. A fitted `note_` is a sentence to print beside the result.
 
 Transformers and classifiers follow scikit-learn, and samplers follow imbalanced-learn. A `fit`
 that has a `groups` parameter receives each row's patient group. A classifier may offer

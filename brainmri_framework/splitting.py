@@ -30,7 +30,7 @@ def checked_splits(resampler: Any, samples: Samples) -> list[Split]:
         if len(shared):
             raise LeakError(
                 f"{where}: one patient or duplicate is on both the training and the test side "
-                f"({_names(samples, shared)}). A resampler must keep each of `samples.groups` whole."
+                f"({_names(samples, shared)}). Each of `samples.groups` must stay whole."
             )
         splits.append(split._replace(train=train, test=test))
     if not splits:

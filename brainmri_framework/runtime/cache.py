@@ -9,9 +9,10 @@ import os
 import pickle
 import tempfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import platformdirs
@@ -20,6 +21,7 @@ from brainmri_framework.errors import InputError
 
 DEFAULT_CAP_GB = 5.0
 MISSING: Any = object()
+Value = TypeVar("Value")
 # Entries are found by this pattern alone, so that no other file in the folder is ever removed.
 _ENTRIES = "[0-9a-f][0-9a-f]/*.brainmri-entry"
 
@@ -72,6 +74,13 @@ class Cache:
                 Path(draft).replace(path)
             finally:
                 Path(draft).unlink(missing_ok=True)
+
+    def remember(self, key: str, compute: Callable[[], Value]) -> Value:
+        """The stored value, computed and stored first if need be."""
+        value = self.get(key)
+        if value is MISSING:
+            self.put(key, value := compute())
+        return value
 
     def entries(self) -> list[tuple[Path, os.stat_result]]:
         """Every entry, the most recently used first."""

@@ -1,0 +1,4 @@
+from brainmri_framework.cli import main
+
+if __name__ == "__main__":
+    main()

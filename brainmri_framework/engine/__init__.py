@@ -1,0 +1,1 @@
+"""Runs a recipe's steps over scans and splits."""

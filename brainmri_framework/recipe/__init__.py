@@ -1,0 +1,1 @@
+"""YAML becomes a validated `Recipe` or `Study`."""

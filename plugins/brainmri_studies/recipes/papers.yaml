@@ -1,0 +1,2 @@
+description: The three papers' methods, head to head.
+recipes: [lvq, lssvm, pnn]
