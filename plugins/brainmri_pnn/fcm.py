@@ -168,6 +168,10 @@ class FuzzyCMeans(Segmenter):
     tolerance: NonNegative = 1e-5
     max_iterations: Count = 300
 
+    @property
+    def needs_stack(self) -> bool:
+        return self.dimensions == 3
+
     def apply(self, scan: Scan) -> Scan:
         pixels = chosen_pixels(scan, self.channels)
         return label_scan(

@@ -1,5 +1,8 @@
-description: Outlines the largest patch of the brain's brightest fuzzy c-means tissue.
+description: Outlines the largest part of the brain's brightest fuzzy c-means tissue.
 outline:
   - brain_mask
-  - fcm: {clusters: 4, keep: brightest}
-  - largest_region
+  # Over the whole stack, so that a slice without tumour need not have a brightest tissue.
+  - fcm: {clusters: 4, keep: brightest, dimensions: 3}
+  - opening: {radius: 2}
+  - largest_region: {dimensions: 3}
+  - fill_holes

@@ -7,4 +7,6 @@ model:
 outline:
   - brain_mask
   - spatial_fcm: {clusters: 4, keep: brightest}
+  - opening: {radius: 2}
   - largest_region
+  - fill_holes
