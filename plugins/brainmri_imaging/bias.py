@@ -15,13 +15,18 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 from numpy.polynomial import legendre
+from numpy.typing import NDArray
 
 from brainmri_framework import Filter, Mask, Pixels, Scan
-from brainmri_imaging.head import head_mask
+from brainmri_imaging.head import head_mask, padding_value
 
-PAIRS_PER_AXIS = 4000
-PAIR_DISTANCE = 0.2  # of the region's extent
-ROUNDS = 15
+PAIRS_PER_AXIS = 10_000
+PAIR_DISTANCE = 0.04  # of the region's extent
+ROUNDS = 8
+LEAST_NOISE = 0.05  # Rounded or smoothed pixels show less noise than a field's slope.
+
+Numbers = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 def bias_field(pixels: Pixels, region: Mask, degree: int = 2) -> Pixels:
@@ -41,7 +46,7 @@ def bias_field(pixels: Pixels, region: Mask, degree: int = 2) -> Pixels:
     orders = itertools.product(*(range(min(degree, span) + 1) for span in extents))
     terms = np.array([order for order in orders if sum(order) <= degree]).T
 
-    def design(at: np.ndarray) -> np.ndarray:
+    def design(at: Indices) -> Numbers:
         along = zip(bases, at, terms, strict=True)
         return np.prod([basis[:, order][index] for basis, index, order in along], axis=0)
 
@@ -55,7 +60,7 @@ def bias_field(pixels: Pixels, region: Mask, degree: int = 2) -> Pixels:
     return np.exp(np.clip(log_field, seen.min(), seen.max()) - seen.mean())
 
 
-def _pairs(points: np.ndarray, usable: Mask, distances: np.ndarray) -> list[np.ndarray]:
+def _pairs(points: Indices, usable: Mask, distances: Indices) -> list[Indices]:
     """Each point with the one further along each axis, where that is usable too."""
     pairs = []
     for axis, distance in enumerate(distances):
@@ -66,13 +71,14 @@ def _pairs(points: np.ndarray, usable: Mask, distances: np.ndarray) -> list[np.n
     return [np.hstack(side) for side in zip(*pairs, strict=True)]
 
 
-def _robust_fit(design: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Reweighted least squares with Geman and McClure's weights, which let outliers go."""
+def _robust_fit(design: Numbers, steps: Numbers) -> Numbers:
+    """Reweighted least squares, in which trust in a pair falls as a Gaussian of its error."""
     weights = np.zeros(design.shape[1])
     for _ in range(ROUNDS if len(steps) else 0):
-        errors = steps - design @ weights
-        scale = 1.5 * np.median(np.abs(errors)) + 1e-6
-        trusted = design.T / (1 + (errors / scale) ** 2) ** 2
+        errors = np.abs(steps - design @ weights)
+        # A low quantile measures the noise even where most pairs straddle an edge.
+        scale = max(6 * np.sort(errors)[len(errors) // 5], LEAST_NOISE)
+        trusted = design.T * np.exp(-np.square(np.minimum(errors / scale, 6)))
         weights = np.linalg.lstsq(trusted @ design, trusted @ steps, rcond=1e-6)[0]
     return weights
 
@@ -82,7 +88,7 @@ class BiasCorrection(Filter):
     """Divide each channel by a smooth field, fitted to the head inside the region.
 
     Put it after `brain_mask` for the best fit. A scale with negative values is counted from
-    its darkest value. Results are clipped to the channel's intensity range.
+    its darkest value, and padding stays as it is. Results are clipped to the intensity range.
 
     Parameters
     ----------
@@ -96,8 +102,7 @@ class BiasCorrection(Filter):
         channels = []
         for pixels, (low, high) in zip(scan.pixels, scan.intensity_ranges, strict=True):
             black = np.float32(min(low, 0))
-            head = head_mask(pixels)
-            field = bias_field(pixels - black, scan.region & head, self.degree)
+            field = bias_field(pixels - black, scan.region & head_mask(pixels), self.degree)
             corrected = np.clip((pixels - black) / field + black, low, high)
-            channels.append(np.where(head, corrected, pixels))
+            channels.append(np.where(pixels == padding_value(pixels), pixels, corrected))
         return scan.with_pixels(channels)

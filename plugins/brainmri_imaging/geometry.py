@@ -79,6 +79,10 @@ class Resample(Filter):
     spacing: Positive = 1.0
     through_plane: bool = False
 
+    @property
+    def needs_stack(self) -> bool:
+        return self.through_plane
+
     def apply(self, scan: Scan) -> Scan:
         if scan.spacing is None:
             raise InputError(

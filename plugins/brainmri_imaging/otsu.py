@@ -38,6 +38,10 @@ class Otsu(Segmenter):
     dimensions: Literal[2, 3] = 2
     channel: str | None = None
 
+    @property
+    def needs_stack(self) -> bool:
+        return self.dimensions == 3
+
     def apply(self, scan: Scan) -> Scan:
         pixels = scan.pixels[scan.channel_index(self.channel)]
         return label_scan(

@@ -55,6 +55,10 @@ class LargestRegion(Segmenter):
     dimensions: Literal[2, 3] = 2
     count: Count = 1
 
+    @property
+    def needs_stack(self) -> bool:
+        return self.dimensions == 3
+
     def apply(self, scan: Scan) -> Scan:
         if self.dimensions == 3 and len(scan.region) > 1:
             return scan.with_region(largest_region(scan.region, self.count))

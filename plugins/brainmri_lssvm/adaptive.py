@@ -20,7 +20,7 @@ from annotated_types import Interval
 
 from brainmri_framework import Count, Mask, Pixels, Scan
 from brainmri_imaging.tissues import Tissues
-from brainmri_lssvm.kmeans import KMeans, kmeans
+from brainmri_lssvm.kmeans import KMeans
 
 LEANING = 0.01  # The wider window's mean counts as this share of a window's pixels.
 
@@ -36,9 +36,10 @@ def adaptive_kmeans(
     if count < 2:
         return tissues
     means = [pixels[:, tissues == k].mean(axis=1)[:, None, None, None] for k in range(1, count + 1)]
-    halvings = max(int(np.log2(max(region.shape[1:]) / max(window[1], 1))), 0)
+    halvings = max(round(np.log2(max(region.shape[1:]) / max(window[1], 1))), 0)
     for scale in 2 ** np.arange(halvings, -1, -1):
         depth, width = (2 * int(side * scale / 2) + 1 for side in window)
+        depth = min(depth, 2 * len(region) - 1)
         wider = means
         for _ in range(rounds):
             means = [
@@ -98,6 +99,12 @@ class AdaptiveKMeans(KMeans):
         width = self.window * max(scan.shape[1:])
         depth = self.window * len(region)
         if scan.spacing is not None:
-            depth = min(width * scan.spacing[1] / scan.spacing[0], 2 * len(region))
-        start = kmeans(pixels, region, self.clusters, self.seed or 0)
-        return adaptive_kmeans(pixels, region, start, (depth, width), self.rounds)
+            depth = width * scan.spacing[1] / scan.spacing[0]
+        tissues = super()._label(pixels, region, scan)
+        if region.any():
+            left, top, columns, rows = cv2.boundingRect(region.any(axis=0).view(np.uint8))
+            box = np.s_[..., top : top + rows, left : left + columns]
+            tissues[box] = adaptive_kmeans(
+                pixels[box], region[box], tissues[box], (depth, width), self.rounds
+            )
+        return tissues

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import blas, lapack
 
+from brainmri_framework import InputError
 from brainmri_lssvm.kernels import BLOCK_ROWS, Kernel, Matrix
 
 Solution = tuple[Matrix, Matrix]
@@ -80,8 +81,11 @@ def _by_pivoting(matrix: Matrix, sides: Matrix) -> Matrix:
     """The symmetric indefinite factorisation, in float64, as the sigmoid kernel may need."""
     work, _ = lapack.dsysv_lwork(len(matrix), lower=True)
     *_, solved, failed = lapack.dsysv(matrix.T, sides.T, lwork=int(work), lower=True)
-    if failed:
-        raise linalg.LinAlgError("singular matrix")
+    if failed or not np.isfinite(solved).all():
+        raise InputError(
+            "lssvm's linear system is singular or overflows. "
+            "Lower gamma, or scale the features with standardize."
+        )
     return solved.T
 
 

@@ -66,6 +66,10 @@ class KMeans(Segmenter):
     channels: Channels = None
     seed: int | None = None
 
+    @property
+    def needs_stack(self) -> bool:
+        return self.dimensions == 3
+
     def apply(self, scan: Scan) -> Scan:
         pixels = chosen_pixels(scan, self.channels)
         return label_scan(

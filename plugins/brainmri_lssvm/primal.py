@@ -19,6 +19,7 @@ from brainmri_lssvm.exact import Solution
 from brainmri_lssvm.kernels import Kernel, Matrix
 
 LEAST_EIGENVALUE = 1e-12  # relative to the largest; below it they are rounding noise
+ROUNDING = 1e-13  # Keeps copies of a huge feature, which swamp 1 / gamma, from being singular.
 
 
 def solve_linear(
@@ -69,6 +70,7 @@ def _ridge(
     solutions = []
     for gamma in gammas:
         system = (normal + np.diag(np.append(signs / gamma, 0))) * scale * scale.T
+        system[np.diag_indices(size)] += ROUNDING
         solved = scale * linalg.solve(system, sides * scale, assume_a="symmetric")
         solutions.append((solved[:-1], solved[-1]))
     return solutions
