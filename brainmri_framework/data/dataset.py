@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from brainmri_framework.data.masks import PackedMask
 from brainmri_framework.scan import Mask, Scan
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class ScanSource(Protocol):
@@ -72,6 +74,8 @@ class Dataset:
     """What `on_error: skip` left out, and why."""
     notes: list[str] = field(default_factory=list)
     """Sentences that the user should read beside the score."""
+    layout: str = ""
+    """How the data was found to be arranged, as `data.layout` names it."""
 
     @property
     def classes(self) -> list[str]:
