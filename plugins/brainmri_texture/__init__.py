@@ -12,6 +12,13 @@ def brainmri_extractors() -> Components:
     return {
         "first_order": "brainmri_texture.first_order:FirstOrder",
         "glcm": "brainmri_texture.glcm:GLCM",
+        "lbp": "brainmri_texture.lbp:LBP",
+        "hog": "brainmri_texture.hog:HOG",
+        "wavelets": "brainmri_texture.wavelets:Wavelets",
+        "shape": "brainmri_texture.shape:Shape",
+        "position": "brainmri_texture.position:Position",
+        "asymmetry": "brainmri_texture.asymmetry:Asymmetry",
+        "rings": "brainmri_texture.rings:Rings",
     }
 
 

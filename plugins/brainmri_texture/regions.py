@@ -7,17 +7,19 @@ import numpy as np
 from brainmri_framework import Extractor, Features, Mask, Pixels, Scan, Slice, name_by_channel
 
 
-def bounds(region: Mask) -> tuple[slice, ...]:
-    """The smallest box around a region; the first pixel if the region is empty."""
+def bounds(region: Mask, margin: int = 0) -> tuple[slice, ...]:
+    """The smallest box around a region, and a margin where there is room.
+
+    An empty region is taken as the first pixel.
+    """
     if region.all():
         return tuple(slice(0, size) for size in region.shape)
     box = []
-    for axis in range(region.ndim):
-        if region.shape[axis] == 1:
-            box.append(slice(0, 1))
-            continue
-        filled = np.flatnonzero(region.any(axis=tuple(set(range(region.ndim)) - {axis})))
-        box.append(slice(int(filled[0]), int(filled[-1]) + 1) if len(filled) else slice(0, 1))
+    for axis, size in enumerate(region.shape):
+        others = tuple(other for other in range(region.ndim) if other != axis)
+        filled = np.flatnonzero(region.any(axis=others) if size > 1 else False)
+        first, last = (int(filled[0]), int(filled[-1])) if len(filled) else (0, 0)
+        box.append(slice(max(first - margin, 0), min(last + 1 + margin, size)))
     return tuple(box)
 
 

@@ -6,19 +6,22 @@ that field of view, resolution and the scanner's gain don't change them.
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+import math
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
 
 import cv2
 import numpy as np
+from annotated_types import Interval
 
 from brainmri_framework import Mask, Pixels, Slice
 from brainmri_texture.first_order import percentile
 from brainmri_texture.regions import bounds
 
-View = Literal["slice", "head", "region"]
-
 SURVEY_SIZE = 128
 HEAD_THRESHOLD = 0.15
+MOST_ENLARGED = 8
+LARGEST_CUT = 1024
 
 
 class Box(NamedTuple):
@@ -73,8 +76,15 @@ class Head(NamedTuple):
 
 def cut(pixels: Pixels, box: Box, size: int, fill: float) -> Pixels:
     """Resample a box to (size, size), with `fill` where it reaches past the slice."""
+    # Shrink first, or the square around a long, thin picture could fill the memory.
+    if (shrink := min(box.height, box.width) // LARGEST_CUT) > 1:
+        rows, columns = (math.ceil(side / shrink) for side in pixels.shape)
+        pixels = cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_AREA)
+        box = box.scaled(1 / shrink, 1 / shrink)
     height, width = max(1, round(box.height)), max(1, round(box.width))
     top, left = round(box.row - height / 2), round(box.column - width / 2)
+    top = min(max(top, 1 - height), pixels.shape[0] - 1)
+    left = min(max(left, 1 - width), pixels.shape[1] - 1)
     inside = pixels[max(top, 0) : top + height, max(left, 0) : left + width]
     above, before = max(-top, 0), max(-left, 0)
     below, after = height - above - inside.shape[0], width - before - inside.shape[1]
@@ -85,16 +95,34 @@ def cut(pixels: Pixels, box: Box, size: int, fill: float) -> Pixels:
     return cv2.resize(padded, (size, size), interpolation=method)
 
 
-def frame(image: Slice, head: Head, view: View, enlarge: float) -> Box:
-    """The square that a view shows."""
-    if view == "head":
-        return head.box.square(enlarge)
-    rows, columns = image.pixels.shape
-    whole = Box(rows / 2, columns / 2, rows, columns)
-    return (whole if view == "slice" else Box.around(image.region)).square(enlarge)
+def relative(pixels: Pixels, head: Head, box: Box, size: int) -> Pixels:
+    """A box of a slice, from 0 at the background through 1 at the head's typical tissue."""
+    resampled = cut(pixels, box, size, head.black)
+    return np.maximum((resampled - head.black) / (head.typical - head.black), 0)
 
 
-def picture(image: Slice, head: Head, box: Box, size: int) -> Pixels:
-    """A box of the slice, from 0 at the background to 1 at the head's brightest tissue."""
-    resampled = cut(image.pixels, box, size, head.black)
-    return np.clip((resampled - head.black) / (head.white - head.black), 0, 1)
+def gradients(picture: Pixels) -> tuple[Pixels, Pixels]:
+    """Central differences down the rows and across the columns; 0 at the border."""
+    return cv2.Sobel(picture, -1, 0, 1, ksize=1), cv2.Sobel(picture, -1, 1, 0, ksize=1)
+
+
+@dataclass(kw_only=True)
+class Framing:
+    """The parameters of an extractor that looks at a square picture.
+
+    Parameters
+    ----------
+    view
+        What the picture shows: the whole `slice`, the `head`, or the box around the `region`.
+    enlarge
+        The picture's side as a multiple of that view's longer side.
+    """
+
+    view: Literal["slice", "head", "region"] = "head"
+    enlarge: Annotated[float, Interval(gt=0, le=MOST_ENLARGED)] = 1.0
+
+    def frame(self, image: Slice, head: Head) -> Box:
+        if self.view == "head":
+            return head.box.square(self.enlarge)
+        shown = image.region if self.view == "region" else np.ones_like(image.region)
+        return Box.around(shown).square(self.enlarge)
