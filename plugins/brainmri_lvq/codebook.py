@@ -23,6 +23,7 @@ Rate = Annotated[float, Interval(gt=0, lt=1)]
 
 SMALL_VALUE = 0.1
 """The `random` start draws every value between 0 and this."""
+NUDGE = 0.01
 DISTANCES_AT_ONCE = 2**20
 
 
@@ -58,15 +59,32 @@ def starting_codebook(
         vectors = np.concatenate(centres)
         vector_labels = np.repeat(present, [len(each) for each in centres])
     else:
-        # One sample from each of a class's equal stretches: random, and never the same one twice.
-        by_class = np.argsort(labels.astype(np.uint16), kind="stable")
-        size, share = sizes[vector_labels], shares[vector_labels]
-        stretch = np.arange(len(vector_labels)) - (np.cumsum(shares) - shares)[vector_labels]
-        first, last = stretch * size // share, (stretch + 1) * size // share
-        within = first + (random.random(len(first)) * (last - first)).astype(np.intp)
-        vectors = rows[by_class[(np.cumsum(sizes) - sizes)[vector_labels] + within]]
+        vectors = _near_samples(rows, labels, shares, random)
     shuffled = random.permutation(len(vectors))
     return vectors[shuffled], vector_labels[shuffled]
+
+
+def _near_samples(
+    rows: Floats, labels: Integers, shares: Integers, random: np.random.Generator
+) -> Floats:
+    """Distinct samples of each class, nudged towards the mean of a few others of that class.
+
+    Without the nudge, a vector that starts on a row which other classes repeat, such as the
+    features of an empty region, could never be pushed off it: `x - w` would be 0.
+    """
+    by_class = np.argsort(labels.astype(np.uint16), kind="stable")
+    sizes = np.bincount(labels)
+    size, share, class_start, first_vector = np.repeat(
+        [sizes, shares, sizes.cumsum() - sizes, shares.cumsum() - shares], shares, axis=1
+    )
+    # One draw from each of a class's equal stretches never takes a sample twice.
+    stretch = np.arange(len(size)) - first_vector
+    places = random.integers(stretch * size // share, (stretch + 1) * size // share)
+    chosen = rows[by_class[class_start + places]]
+    others = rows[by_class[class_start + random.integers(size)]]
+    sums = np.add.reduceat(others, first_vector[stretch == 0])
+    means = np.repeat(sums, shares[shares > 0], axis=0) / share[:, None]
+    return chosen + NUDGE * (means - chosen)
 
 
 def _centres(rows: Floats, count: int, random: np.random.Generator) -> Floats:

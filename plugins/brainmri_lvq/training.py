@@ -123,9 +123,8 @@ def _train(
         second_pull = 0.0
         if in_pairs:
             # The draw's later digits are as good as a second draw.
-            second = rounded_winner(
-                squares, bits, rounding, draw * 2**20 - int(draw * 2**20), first
-            )
+            draw = draw * 2**20 - int(draw * 2**20)
+            second = rounded_winner(squares, bits, rounding, draw, first)
             second_pull = 1.0 if vector_labels[second] == batch_labels[place] else -1.0
             near, far = min(squares[first], squares[second]), max(squares[first], squares[second])
             if first_pull > 0 and second_pull > 0:
@@ -136,7 +135,8 @@ def _train(
                 continue
 
         for turn in range(2):
-            vector, pull = np.uintp(second if turn else first), second_pull if turn else first_pull
+            vector = np.uintp(second if turn else first)
+            pull = second_pull if turn else first_pull
             if pull != 0:
                 stride = pull * (vector_rates[vector] if own_rates else rates[step])
                 for feature in range(features):

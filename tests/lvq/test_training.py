@@ -85,8 +85,19 @@ def test_a_codebook_starts_from_distinct_samples_of_each_class(total):
     random = np.random.default_rng(0)
     labels = random.integers(3, size=50)
     vectors, names = starting_codebook(np.arange(50.0)[:, None], labels, total, "even", random)
-    assert len(np.unique(vectors)) == total
-    assert np.array_equal(labels[vectors[:, 0].astype(int)], names)
+    samples = vectors[:, 0].round().astype(int)
+    assert len(np.unique(samples)) == total
+    assert np.array_equal(labels[samples], names)
+
+
+@pytest.mark.parametrize("name", ["lvq1", "olvq1", "multipass_lvq"])
+def test_a_row_that_repeats_gets_its_commonest_label(name):
+    rows = np.random.default_rng(0).random((200, 2)) + 1
+    labels = np.where(rows[:, 0] > 1.5, "abnormal", "normal")
+    rows[:60], labels[:60], labels[:3] = 0, "normal", "abnormal"
+    for seed in range(10):
+        model = create(name, decimals=1, random_state=seed).fit(rows, labels)
+        assert model.predict([[0, 0]]) == "normal"
 
 
 def test_winners_are_the_nearest_vectors_even_far_from_the_origin():
