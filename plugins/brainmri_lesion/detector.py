@@ -53,8 +53,8 @@ class LesionDetector(Segmenter):
     """
 
     needs_stack: ClassVar[bool] = True
-    confidence: Annotated[float, Interval(gt=0, lt=1)] = 0.78
-    copies: Annotated[int, Interval(ge=0, le=100)] = 8
+    confidence: Annotated[float, Interval(gt=0, lt=1)] = 0.75
+    copies: Annotated[int, Interval(ge=0, le=100)] = 6
     rounds: Count = 100
     channel: str | None = None
     seed: int | None = None

@@ -54,7 +54,7 @@ def _place(depth: Pixels, tissue: Mask) -> Iterator[Stack]:
 
 
 def _appearance(pixels: Pixels, tissue: Mask, shares: list[Pixels]) -> Iterator[Stack]:
-    """One channel's level and roughness at several scales, here, opposite and in the next slices."""
+    """A channel's level and roughness at several scales: here, opposite and in the next slices."""
     fine, medium, coarse = (blur(pixels, sigma) for sigma in (1, 2, 4))
     yield from (pixels, fine, medium, coarse, mirror(medium))
     near, far = blur(pixels * tissue, 5) / shares[0], blur(pixels * tissue, 12) / shares[1]

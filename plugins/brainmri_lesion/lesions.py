@@ -13,8 +13,9 @@ from scipy import ndimage
 
 from brainmri_framework import Pixels
 from brainmri_imaging.regions import fill_holes
-from brainmri_lesion.stacks import blur, morph, neighbours
+from brainmri_lesion.stacks import areas, blur, morph, neighbours
 
+BORDER = 0.4  # Next to a lesion this will do: on an unfamiliar scanner, borders come out tight.
 LEAST_AREA = 10  # pixels of the frame that make a slice abnormal: about 0.4 square centimetres
 
 
@@ -34,9 +35,11 @@ def lesion_belief(probability: Pixels, step: int, least_confidence: float) -> Pi
 
     found = (ceiling > 0.5)[labels]
     belief = np.where(inside & ~found, ceiling[labels], belief)
+    found &= (areas(found) >= LEAST_AREA)[:, None, None]
+    belief += morph(found, "dilate", 3) * (1 - belief) * ((0.5 - BORDER) / (1 - BORDER))
     # A dead core or a cyst looks like fluid, but belongs to the tumour that encloses it.
     whole = np.stack([fill_holes(image) for image in morph(found, "closing", 2)])
-    return np.where(whole & ~found, np.float32(0.6), belief)
+    return np.where(whole, np.maximum(belief, 0.55), belief)
 
 
 def slice_scores(belief: Pixels) -> NDArray[np.float64]:

@@ -14,7 +14,7 @@ from brainmri_lesion.features import FEATURES_OF_A_CHANNEL
 
 HIDDEN_UNITS = (64, 32)
 VOXELS_OF_A_ROUND = 20_480
-NOISE = 0.2  # in standard deviations of a feature
+NOISE = 0.15  # in standard deviations of a feature
 LEAD_ONLY_SHARE = 0.15
 DROPPED_SHARE = 0.1
 BLOCK = 4096  # rows that fit the processor's cache

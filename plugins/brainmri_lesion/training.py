@@ -18,7 +18,7 @@ from brainmri_imaging.regions import fill_holes
 from brainmri_lesion.features import voxel_features
 from brainmri_lesion.frame import placement
 from brainmri_lesion.stacks import areas, blur, depth_in, morph, neighbours, resize, warp
-from brainmri_lesion.view import View, view_of
+from brainmri_lesion.view import Seen, View, view_of
 
 VOXELS_OF_A_SLICE = 400
 VOXELS_OF_A_COPY = 4000
@@ -29,32 +29,39 @@ def training_voxels(
     scan: Scan, lead: int, mask: Mask, labelled: Mask, copies: int, random: Generator
 ) -> Iterator[tuple[Pixels, Mask]]:
     """Features and answers from the `labelled` slices of a scan, and of its altered copies."""
+
+    def sample(
+        seen: Seen | None, slices: Mask | slice, count: int
+    ) -> Iterator[tuple[Pixels, Mask]]:
+        if seen is not None:
+            truth = seen.frame.enter(mask[slices])
+            for copy in range(1 + count):
+                yield _sample_copy(seen, truth, labelled[slices], copy, random)
+
     mask = mask & labelled[:, None, None]
-    yield from _sample_copies(scan, lead, mask, labelled, copies, random)
-    # Without the tumour's slices, the pose and the scale are found anew from less of the brain.
-    if copies and mask.any() and (clear := labelled & ~mask.any(axis=(1, 2))).any():
-        rest = Scan.from_array(scan.pixels[:, clear], scan.channels, scan.spacing)
-        yield from _sample_copies(rest, lead, mask[clear], labelled[clear], 0, random)
-
-
-def _sample_copies(
-    scan: Scan, lead: int, mask: Mask, labelled: Mask, copies: int, random: Generator
-) -> Iterator[tuple[Pixels, Mask]]:
-    if (seen := view_of(scan, lead)) is None:
+    yield from sample(seen := view_of(scan, lead), slice(None), copies)
+    if seen is None or not copies:
         return
-    whole, frame, step = seen
-    whole_truth = frame.enter(mask)
-    for copy in range(1 + copies):
-        slices = slice(random.integers(step), None, step)
-        view, truth = whole[slices], whole_truth[slices]
-        if copy:
-            if copy % 3:
-                view, truth = transplant(view, truth, random)
-            view = relight(view, truth, random)
-            if copy % 4 == 3:
-                view = strip_skull(view, truth)
-        voxels = _choose_voxels(view, truth, labelled[slices], random)
-        yield voxel_features(view, voxels), truth.take(voxels) > 0.5
+    # These two have their pose and scale found anew, as they would at prediction.
+    brain = seen.frame.leave(seen.view.brain) > 0.5
+    yield from sample(view_of(strip_skull(scan, brain | mask), lead), slice(None), copies // 3)
+    if mask.any() and (clear := labelled & ~mask.any(axis=(1, 2))).any():
+        rest = Scan.from_array(scan.pixels[:, clear], scan.channels, scan.spacing)
+        yield from sample(view_of(rest, lead), clear, 0)
+
+
+def _sample_copy(
+    seen: Seen, truth: Pixels, labelled: Mask, copy: int, random: Generator
+) -> tuple[Pixels, Mask]:
+    """Copy 0 is the scan as it is. The others are relit, and two in three get a second tumour."""
+    slices = slice(random.integers(seen.step), None, seen.step)
+    view, truth = seen.view[slices], truth[slices]
+    if copy % 3:
+        view, truth = transplant(view, truth, random)
+    if copy:
+        view = relight(view, truth, random)
+    voxels = _choose_voxels(view, truth, labelled[slices], random)
+    return voxel_features(view, voxels), truth.take(voxels) > 0.5
 
 
 def transplant(view: View, truth: Pixels, random: Generator) -> tuple[View, Pixels]:
@@ -91,11 +98,11 @@ def relight(view: View, truth: Pixels, random: Generator) -> View:
     return replace(view, pixels=np.array(channels, dtype=np.float32))
 
 
-def strip_skull(view: View, truth: Pixels) -> View:
+def strip_skull(scan: Scan, brain: Mask) -> Scan:
     """Leave only the brain, as in a scan that was stripped before it came here."""
-    kept = np.stack([fill_holes(image) for image in view.brain | (truth > 0.5)])
-    air = np.median(view.pixels[:, ~view.head], axis=1).reshape(-1, 1, 1, 1)
-    return replace(view, pixels=air + blur(kept, 0.5) * (view.pixels - air), head=kept)
+    kept = np.stack([fill_holes(image) for image in brain])
+    air = scan.pixels.min(axis=(1, 2, 3), keepdims=True)
+    return scan.with_pixels(np.where(kept, scan.pixels, air))
 
 
 def _feather(truth: Pixels) -> Pixels:

@@ -8,6 +8,7 @@ tissue is then near 0 on any scanner, and a large tumour barely moves the scale.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +39,17 @@ class View:
         return View(self.pixels[:, slices], self.head[slices], self.brain[slices], self.absent)
 
 
-def view_of(scan: Scan, lead: int) -> tuple[View, Frame, int] | None:
-    """A scan's view, its frame and how many slices make about 5 mm. None if it shows nothing."""
+class Seen(NamedTuple):
+    """A view, and how it lies in its scan."""
+
+    view: View
+    frame: Frame
+    step: int
+    """How many slices make about 5 mm."""
+
+
+def view_of(scan: Scan, lead: int) -> Seen | None:
+    """The view of a scan, or None if its lead channel shows nothing."""
     aspect = scan.spacing[1] / scan.spacing[2] if scan.spacing else 1
     if (found := find_frame(scan.pixels[lead], aspect)) is None or not found[1].any():
         return None
@@ -53,7 +63,7 @@ def view_of(scan: Scan, lead: int) -> tuple[View, Frame, int] | None:
     core = core if core.any() else head
     brain = _rough_brain(framed[0], depth, core)
     pixels = np.stack([_standardize(channel, head, core, brain) for channel in framed])
-    return View(pixels, head, brain, np.array(absent)), frame, _slice_step(scan, head)
+    return Seen(View(pixels, head, brain, np.array(absent)), frame, _slice_step(scan, head))
 
 
 def _slice_step(scan: Scan, head: Mask) -> int:
