@@ -87,8 +87,8 @@ def _solve_row(
         for end in range(first_end + gap - 1, len(best), 2 * gap):
             low = starts[end - gap] if end - gap >= first_end else first_start
             high = min(starts[end + gap], end - 1) if end + gap < len(best) else end - 1
-            top, top_start = -1.0, np.uint64(low)
-            for start in range(np.uint64(low), np.uint64(high + 1)):
+            top, top_start = -1.0, low
+            for start in range(low, high + 1):
                 run = total[end] - total[start]
                 score = previous[start] + run * run / (number[end] - number[start])
                 if score > top:

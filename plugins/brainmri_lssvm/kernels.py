@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,15 +30,16 @@ class Kernel(NamedTuple):
     offset: float
 
     def blocks(
-        self, rows: Matrix, columns: Matrix, triangle: bool = False
+        self, rows: Matrix, columns: Matrix, height: int = BLOCK_ROWS, triangle: bool = False
     ) -> Iterator[tuple[slice, Matrix]]:
         """Yield the kernel matrix a few rows at a time; with `triangle`, from the diagonal on."""
         left, right = self._factors(rows, columns)
-        for first in range(0, len(rows), BLOCK_ROWS):
-            part = slice(first, first + BLOCK_ROWS)
+        for first in range(0, len(rows), height):
+            part = slice(first, first + height)
             block = left[part] @ right[first if triangle else 0 :].T
             if self.name == "rbf":
-                np.exp(np.clip(block, LEAST_EXPONENT, 0, out=block), out=block)
+                # As exact as NumPy's exponential, and several times faster without AVX-512.
+                block = cv2.exp(block.clip(LEAST_EXPONENT, 0, out=block), block)
             elif self.name == "polynomial":
                 block **= self.degree
             elif self.name == "sigmoid":

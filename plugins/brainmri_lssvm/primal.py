@@ -45,7 +45,8 @@ def solve_low_rank(
     values, vectors = linalg.eigh(gram, driver="evd")
     kept = np.abs(values) > LEAST_EIGENVALUE * np.abs(values).max()
     projection = vectors[:, kept] / np.sqrt(np.abs(values[kept]))
-    blocks = ((part, block @ projection) for part, block in kernel.blocks(samples, landmarks))
+    tall_blocks = kernel.blocks(samples, landmarks, height=1024)
+    blocks = ((part, block @ projection) for part, block in tall_blocks)
     solutions = _ridge(blocks, np.sign(values[kept]), targets, weights, gammas)
     return [(projection @ slopes, bias) for slopes, bias in solutions]
 

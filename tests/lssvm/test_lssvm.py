@@ -50,6 +50,14 @@ def test_agrees_with_a_direct_solve(kernel, classes, class_weight, gamma, tolera
     assert not model.note_
 
 
+@pytest.mark.parametrize("rows", [2, 4, 65])
+def test_blocks_of_one_row_and_tiny_training_sets(rows):
+    X, y, new = table()
+    X, y = X[:rows], np.arange(rows) % 2
+    expected = direct_solve(KERNELS["rbf"], X, y, new[:1], 10, False)
+    assert create("lssvm", sigma2=8).fit(X, y).decision_function(new[:1]) == pytest.approx(expected)
+
+
 def test_the_linear_kernel_with_more_features_than_samples():
     X, y, new = table(rows=70, features=50)
     scores = create("lssvm", kernel="linear").fit(X, y).decision_function(new)
