@@ -2,6 +2,7 @@ from .api.comparing import compare as compare
 from .api.inspecting import features as features
 from .api.predicting import evaluate as evaluate
 from .api.predicting import predict as predict
+from .api.previewing import preview as preview
 from .api.running import run as run
 from .api.session import load_dataset as load_dataset
 from .components import create as create
@@ -32,6 +33,7 @@ from .errors import unknown as unknown
 from .hookspecs import Components as Components
 from .hookspecs import hookimpl as hookimpl
 from .hookspecs import recipes_in as recipes_in
+from .local_plugins import register as register
 from .reading import Header as Header
 from .reading import Image as Image
 from .reading import Reader as Reader

@@ -14,7 +14,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from brainmri_framework.contracts import Nested
 from brainmri_framework.errors import InputError, unknown
-from brainmri_framework.registry import KINDS, registry
+from brainmri_framework.kinds import KINDS
+from brainmri_framework.registry import registry
 
 REQUIRED: Any = inspect.Parameter.empty
 SEED_PARAMETERS = ("seed", "random_state")
@@ -149,12 +150,19 @@ def build(step: object, kinds: Collection[str] = KINDS, seed: int | None = None)
         value = values.get(key, parameter.default)
         if parameter.nested_kind and isinstance(value, str | Mapping):
             values[key] = build(value, [parameter.nested_kind], seed)
-        elif key in SEED_PARAMETERS and value is None:
+        elif key in SEED_PARAMETERS and value is None and not _in_fixed_order(component, values):
             values[key] = seed
     try:
         return component(**values)
     except ValueError as error:
         raise InputError(f"{name}: {error}") from error
+
+
+def _in_fixed_order(component: type, values: Mapping[str, Any]) -> bool:
+    """A scikit-learn splitter that does not shuffle refuses a seed."""
+    shuffle = parameters_of(component).get("shuffle")
+    is_splitter = hasattr(component, "get_n_splits")
+    return is_splitter and shuffle is not None and not values.get("shuffle", shuffle.default)
 
 
 def create(name: str, /, **parameters: Any) -> Any:

@@ -182,7 +182,7 @@ class Split(NamedTuple):
 class Resampler:
     """Yields splits. The core refuses any split that has a group on both sides.
 
-    A new repeat starts when a split tests a sample that the current repeat has already tested.
+    Splits in a row that test every sample once are scored together, as one repeat.
     """
 
     def split(self, samples: Samples) -> Iterator[Split]:

@@ -14,8 +14,8 @@ import pluggy
 
 from brainmri_framework import hookspecs
 from brainmri_framework.errors import InputError, PluginError, unknown
+from brainmri_framework.kinds import KINDS
 
-KINDS = ("filter", "segmenter", "extractor", "transformer", "classifier", "resampler", "reader")
 HOOKS = {f"brainmri_{kind}s": kind for kind in (*KINDS, "recipe")}
 
 

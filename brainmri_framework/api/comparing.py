@@ -86,7 +86,7 @@ def compare(
             comparison = Comparison.of(study, runner.first_datasets, entrants)
             result = StudyResult.of(comparison, folder)
             if draft:
-                _fill_study_folder(draft, result, comparison, wanted)
+                _fill_study_folder(draft, result, comparison, workers, wanted)
         return result
 
 
@@ -229,14 +229,14 @@ def _splits_digest(recipe: Recipe, dataset: Dataset, splits: list[Split]) -> str
 
 
 def _fill_study_folder(
-    folder: Path, result: StudyResult, comparison: Comparison, wanted: str
+    folder: Path, result: StudyResult, comparison: Comparison, workers: Workers, wanted: str
 ) -> None:
     write_study(result, folder)
     write_yaml(comparison.study.written(), folder / "study.yaml")
     done = [entrant for entrant in comparison.entrants if entrant.folder]
     if len({entrant.splits_digest for entrant in done}) == 1:
         shutil.copy(folder / done[0].folder / "splits.csv", folder)
-    write_study_report(comparison, result.summary, folder)
+    write_study_report(comparison, result.summary, folder, workers.cache)
     provenance.write_provenance(
         folder,
         "compare",

@@ -53,9 +53,9 @@ def predict(
     """
     # Labels are not needed, so neither are the keys that say how to read them.
     unlabelled = dict.fromkeys(["data.label", "data.classes", "data.normal", "data.positive"])
-    model, recipe = _opened(model, data, out, overwrite, changes, channels, unlabelled)
+    model, recipe = open_model(model, data, out, overwrite, changes, channels, unlabelled)
     with Workers(**machine) as workers:
-        dataset = _accepted(model, recipe, data, workers, on_read, labelled=False)
+        dataset = data_for_model(model, recipe, data, workers, on_read, labelled=False)
         prediction = model.predict(dataset, workers)
         table = predictions_table([prediction], dataset, model.trained_on.classes)
         table = table.drop(columns=["split", "truth"])
@@ -88,9 +88,9 @@ def evaluate(
     `other_patients` says that equal IDs in the two sets name different people.
     """
     defaults = dict.fromkeys(["data.normal", "data.positive"])
-    model, recipe = _opened(model, data, out, overwrite, changes, channels, defaults)
+    model, recipe = open_model(model, data, out, overwrite, changes, channels, defaults)
     with Workers(**machine) as workers:
-        dataset = _in_classes_of(model, _accepted(model, recipe, data, workers, on_read))
+        dataset = _in_classes_of(model, data_for_model(model, recipe, data, workers, on_read))
         rows, left_out = _unseen_rows(model, dataset, other_patients)
         prediction = _restricted(model.predict(dataset, workers), rows, dataset)
         known = model.trained_on
@@ -114,7 +114,7 @@ def evaluate(
     return result
 
 
-def _opened(
+def open_model(
     source: ModelSource,
     data: Data,
     out: str | Path | None,
@@ -139,7 +139,7 @@ def _opened(
     return model, model.recipe.changed({**defaults, **with_data(changes, data, channels)})
 
 
-def _accepted(
+def data_for_model(
     model: Model,
     recipe: Recipe,
     data: Data,
@@ -147,7 +147,8 @@ def _accepted(
     on_read: OnRead | None,
     labelled: bool = True,
 ) -> Dataset:
-    dataset = model.accept(open_data(data, recipe.data, workers, None, labelled))
+    stacked = None if labelled else model.trained_on.stacked
+    dataset = model.accept(open_data(data, recipe.data, workers, None, labelled, stacked))
     dataset = replace(dataset, notes=[*dataset.notes, *model.notes])
     if on_read:
         on_read(dataset)

@@ -63,7 +63,7 @@ def fill_run_folder(
 ) -> None:
     """Write all that a run leaves."""
     write_run(result, evaluation, folder, workers.jobs)
-    write_run_report(evaluation, result.summary, folder)
+    write_run_report(evaluation, result.summary, folder, workers.cache)
     write_provenance(
         folder,
         kind,

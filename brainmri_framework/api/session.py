@@ -63,6 +63,7 @@ def open_data(
     workers: Workers,
     on_read: OnRead | None,
     labelled: bool = True,
+    stacked: bool | None = None,
 ) -> Dataset:
     """The dataset that was given, or else the one that the options describe."""
     if not isinstance(data, Dataset):
@@ -71,7 +72,7 @@ def open_data(
                 "there is no data. Pass --data PATH, or set `data.path` in the recipe."
             )
         workers.data_paths.append(Path(options.path).absolute())
-        data = read_dataset(options, workers, labelled=labelled)
+        data = read_dataset(options, workers, labelled=labelled, stacked=stacked)
     if on_read:
         on_read(data)
     return data

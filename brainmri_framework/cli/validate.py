@@ -18,17 +18,11 @@ def validate(recipe: str, changes: dict[str, Any], as_json: bool) -> None:
     No data is read.
     """
     from brainmri_framework.recipe.document import as_yaml
-    from brainmri_framework.recipe.loading import is_study, load_recipe, open_document
-    from brainmri_framework.recipe.study import Study
+    from brainmri_framework.recipe.study import Study, load_without_data
 
-    name, document = open_document(recipe)
-    if is_study(document):
-        # A study may leave its data to --data.
-        study = Study.of(name, {"datasets": ["PATH"], **document}, changes)
-        written, kind = study.written(), f"study of {len(study.cells)} cells"
-    else:
-        written, kind = load_recipe(recipe, changes).written(), "recipe"
+    loaded = load_without_data(recipe, changes)
+    kind = f"study of {len(loaded.cells)} cells" if isinstance(loaded, Study) else "recipe"
     if as_json:
-        options.echo_json(written)
+        options.echo_json(loaded.written())
     else:
-        click.echo(f"# {name} is a valid {kind}.\n{as_yaml(written)}", nl=False)
+        click.echo(f"# {loaded.name} is a valid {kind}.\n{as_yaml(loaded.written())}", nl=False)

@@ -41,14 +41,15 @@ def without_training(dataset: Dataset) -> list[Split]:
 
 
 def repeat_numbers(tested: Sequence[Rows]) -> list[int]:
-    """Number the repeats: a new one starts when a sample is tested again."""
-    numbers, repeat = [], 0
-    seen: set[int] = set()
-    for rows in tested:
-        if not seen.isdisjoint(rows.tolist()):
-            repeat, seen = repeat + 1, set()
-        seen.update(rows.tolist())
-        numbers.append(repeat)
+    """Number the repeats. Splits that test every sample once form one; others stand alone."""
+    everything = len(np.unique(np.concatenate(tested)))
+    numbers: list[int] = []
+    while len(numbers) < len(tested):
+        rest = tested[len(numbers) :]
+        count = int(np.searchsorted(np.cumsum([len(rows) for rows in rest]), everything)) + 1
+        together = np.concatenate(rest[:count])
+        is_partition = len(together) == len(np.unique(together)) == everything
+        numbers += [numbers[-1] + 1 if numbers else 0] * (count if is_partition else 1)
     return numbers
 
 

@@ -24,6 +24,7 @@ def dataset_summary(dataset: Dataset) -> dict[str, Any]:
         "samples": len(dataset.samples),
         "patients": dataset.patients,
         "groups": dataset.groups,
+        "layout": dataset.layout,
         "unit": dataset.unit,
         "channels": list(dataset.channels),
         "classes": {name: int(counts[name]) for name in dataset.classes},

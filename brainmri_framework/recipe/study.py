@@ -15,7 +15,7 @@ from pydantic import Field
 from brainmri_framework.errors import InputError, some, unknown
 from brainmri_framework.recipe.changes import SECTIONS, Changes, NoSuchStepError, changed
 from brainmri_framework.recipe.document import at, fault, key_in, plain
-from brainmri_framework.recipe.loading import load_recipe
+from brainmri_framework.recipe.loading import is_study, load_recipe, open_document
 from brainmri_framework.recipe.recipe import Protocol, Recipe
 from brainmri_framework.recipe.settings import Metric, validated
 
@@ -92,6 +92,14 @@ class Study:
         """The study as plain data."""
         written = self.keys.model_dump(exclude={"extends", "data"}, exclude_none=True)
         return written | {"datasets": {name: plain(s["data"]) for name, s in self.shared.items()}}
+
+
+def load_without_data(source: str | Path, changes: Changes | None = None) -> Recipe | Study:
+    """Validate a file of either kind. A study may leave its data to the command line."""
+    name, document = open_document(source)
+    if is_study(document):
+        return Study.of(name, {"datasets": ["PATH"], **document}, changes or {})
+    return load_recipe(source, changes)
 
 
 def under_protocol(recipe: Recipe, protocol: Changes) -> Recipe:

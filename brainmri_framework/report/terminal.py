@@ -34,8 +34,7 @@ def show_table(
         table.add_row(*(Text(str(cell)) for cell in row))
     console = Console()
     if not console.is_terminal:
-        # A log or a pipe has no edge to wrap at.
-        console.width = 400
+        console.width = 400 if numbers else 120
     console.print(table)
     console.print()
 
@@ -57,7 +56,7 @@ def show_dataset(summary: Mapping[str, Any]) -> None:
         say("Classes: " + ", ".join(f"{name} {n:,}" for name, n in summary["classes"].items()))
     if summary["channels"]:
         say("Channels: " + ", ".join(summary["channels"]))
-    say()
+    say(f"Layout: {summary['layout']}\n")
 
 
 def show_run(summary: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 from brainmri_framework.errors import InputError
 from brainmri_framework.runtime.cache import MISSING, Cache
 from brainmri_framework.runtime.cluster import Cluster
+from brainmri_framework.runtime.code_digest import look_again
 from brainmri_framework.runtime.processes import Processes, default_jobs
 from brainmri_framework.runtime.progress import with_progress
 
@@ -30,6 +31,7 @@ class Workers:
     ) -> None:
         if jobs is not None and jobs < 1:
             raise InputError(f"jobs must be at least 1, not {jobs}.")
+        look_again()
         self.jobs = jobs or default_jobs()
         self.progress = progress
         self.data_paths: list[Path] = []

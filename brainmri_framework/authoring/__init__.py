@@ -1,0 +1,1 @@
+"""Help for plugin authors: scaffolding, contract checks, descriptions and the schema."""
