@@ -9,6 +9,7 @@ from brainmri_framework.data.findings import count
 from brainmri_framework.errors import some
 
 Audit = Mapping[str, Any]
+"""The content of `audit.json`, or the part of it that `describe_dataset` gives."""
 
 
 def inventory(audit: Audit) -> dict[str, str]:
@@ -66,7 +67,7 @@ def _on_split(audit: Audit) -> Iterator[str]:
 
 
 def _on_overlap(audit: Audit) -> Iterator[str]:
-    overlap = audit["overlap"]
+    overlap = audit.get("overlap")
     if overlap and overlap["samples_with_copy"]:
         yield (
             f"{overlap['samples_with_copy']:,} of {audit['samples']:,} samples have a copy in "
@@ -80,7 +81,7 @@ def _on_overlap(audit: Audit) -> Iterator[str]:
 
 
 def _on_shortcuts(audit: Audit) -> Iterator[str]:
-    for name, shortcut in audit["shortcuts"].items():
+    for name, shortcut in audit.get("shortcuts", {}).items():
         if shortcut["above_chance"]:
             score = shortcut["metrics"]["balanced_accuracy"]["value"]
             yield (
@@ -91,7 +92,8 @@ def _on_shortcuts(audit: Audit) -> Iterator[str]:
 
 def reassurances(audit: Audit) -> list[str]:
     """What was looked for and not found."""
-    overlap, split, shortcuts = audit["overlap"], audit["given_split"], audit["shortcuts"].values()
+    overlap, split = audit.get("overlap"), audit["given_split"]
+    shortcuts = audit.get("shortcuts", {}).values()
     clean = {
         "No copies were found.": not audit["duplicate_groups"],
         "No copies have conflicting labels.": audit["duplicate_groups"]

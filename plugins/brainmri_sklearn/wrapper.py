@@ -65,8 +65,14 @@ class Stock(Wrapper):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._training_data(X, y)
-        self.estimator_ = self._unfitted().set_params(**self._for_rows(len(rows))).fit(rows, labels)
+        # Numbered classes, since class weights mistake a label such as "1" for a number.
+        codes = np.searchsorted(self.classes_, labels)
+        self.estimator_ = self._unfitted().set_params(**self._for_rows(len(rows))).fit(rows, codes)
         return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        codes = super().predict(X)
+        return self.classes_[codes]
 
 
 def class_weight(balanced: bool) -> str | None:

@@ -49,6 +49,14 @@ def test_copes_with_four_samples_and_explains_a_single_class(name):
         model.fit(X[:4], list("aaaa"))
 
 
+@pytest.mark.parametrize(
+    "name", ["svm", "logistic_regression", "random_forest", "gradient_boosting"]
+)
+def test_balancing_takes_labels_that_look_like_numbers(name):
+    grades = np.array(["1", "2", "007"])[numbers]
+    assert create(name, balanced=True, **CLASSIFIERS[name]).fit(X, grades).score(X, grades) == 1
+
+
 def test_the_polynomial_kernel_is_the_documented_one():
     gram = (0.5 * X @ X.T + 1) ** 2
     expected = SVC(kernel="precomputed").fit(gram, y == "no").decision_function(gram)
