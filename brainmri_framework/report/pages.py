@@ -7,6 +7,8 @@ from pathlib import Path
 
 import jinja2
 
+from brainmri_framework.report.text import shown
+
 
 def write_page(template: str, path: Path, **context: object) -> None:
     """Render a template that extends `base.html`, which needs `title` and `kind`."""
@@ -19,6 +21,7 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        finalize=lambda value: shown(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
