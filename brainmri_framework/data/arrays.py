@@ -111,7 +111,7 @@ def dataset_from_arrays(
             region = tumour_in(_checked(f"masks[{number}]", mask, 1), (), notes)
             if region.shape != (1, *scan.shape):
                 raise InputError(
-                    f"masks[{number}] has the shape {np.shape(mask)}, but its scan has {scan.shape}."
+                    f"masks[{number}] has the shape {np.shape(mask)}, not {scan.shape}."
                 )
             facts = replace(facts, mask=PackedMask.of(region[0]))
         content = hashlib.sha256(values.data).hexdigest()
@@ -144,7 +144,7 @@ def dataset_from_arrays(
 
 
 def _checked(name: str, array: ArrayLike, channels: int) -> NDArray[Any]:
-    """A copy as (channels, slices, rows, columns), which the caller's later changes cannot reach."""
+    """A copy as (channels, slices, rows, columns), safe from the caller's later changes."""
     values = np.asarray(array)
     if values.ndim == 3 and values.shape[-1] in (3, 4) and min(values.shape[:2]) > 16:
         raise InputError(
@@ -160,7 +160,7 @@ def _checked(name: str, array: ArrayLike, channels: int) -> NDArray[Any]:
 
 
 def _for_samples(key: str, given: list[Any], counts: NDArray[np.intp]) -> list[str]:
-    texts = []
+    texts: list[str] = []
     for number, (entry, samples) in enumerate(zip(given, counts, strict=True)):
         values = list(entry) if np.ndim(entry) else [entry] * samples
         if len(values) != samples:

@@ -38,13 +38,13 @@ def assemble(
         groups, notes = group_samples(
             samples.assign(scan=pd.factorize(given_groups)[0]), None, None
         )
-    samples = samples.assign(group=groups)[SAMPLE_COLUMNS]
     if labelled and not (samples["patient"] != "").any():
         notes = [UNKNOWN_PATIENTS, *notes]
     classes = sorted(set(samples["label"]) - {""})
     normal, positive = normal_and_positive(classes, draft.normal, draft.positive, labelled)
-    if draft.normal is None and _mostly_tumours(samples[samples["label"] == normal], draft.scans):
+    if draft.normal is None and _mostly_tumours(samples[samples["label"] == normal]):
         normal = None  # Its `no` answers another question, such as whether a gene is mutated.
+    samples = samples.assign(group=groups)[SAMPLE_COLUMNS]
     columns = draft.columns.reset_index(drop=True)
     content = digest(
         [(scan.digest, _bits(scan.mask), _bits(scan.box)) for scan in draft.scans],
@@ -93,14 +93,11 @@ def _has_tumor(area: Any) -> str:
     return "" if area is None else str(area > 0).lower()
 
 
-def _mostly_tumours(samples: pd.DataFrame, scans: list[ScanRecord]) -> bool:
-    if not scans or samples.empty:
+def _mostly_tumours(samples: pd.DataFrame) -> bool:
+    """Whether the masks show tumour in most of these samples' scans."""
+    if "has_tumor" not in samples or samples.empty:
         return False
-    masks = [scans[number].mask for number in samples["scan"].unique()]
-    whole = samples.groupby("scan").size().tolist() == [
-        1 if samples["slice"].iloc[0] < 0 else scans[n].shape[0] for n in samples["scan"].unique()
-    ]
-    return whole and 2 * sum(bool(mask and any(mask.areas)) for mask in masks) > len(masks)
+    return bool((samples["has_tumor"] == "true").groupby(samples["scan"]).any().mean() > 0.5)
 
 
 def _bits(mask: PackedMask | None) -> str | None:

@@ -51,7 +51,7 @@ def join(
     if len(nameless := table.index[keys == ""]):
         findings.note(f"{path.name} has no {column} on line {some(list(nameless), 5)}.")
     distinct = table.assign(**{column: keys})[keys != ""].drop_duplicates()
-    lines = {key: list(found) for key, found in distinct.groupby(column).groups.items()}
+    lines = {key: list(found) for key, found in distinct.groupby(column, sort=False).groups.items()}
     scheme, texts, matched = _best_match(rows, lines)
     line = matched.map(lambda key: lines[key][0] if key else -1)
     joined = table.apply(without_missing).reindex(line, fill_value="").set_axis(rows.index)
@@ -73,7 +73,7 @@ def join(
         findings.advice.append(both_sides)
     if spare:
         findings.note(f"{path.name} has {count(len(spare), 'row')} with no scan: {some(spare, 5)}.")
-    if labelled or options.table:
+    if labelled or options.table:  # A BIDS set's own table need not cover new scans.
         listing.blame(matched == "", f"{NO_ROW} {path.name}, for the ID " + texts + ".")
     twice = matched.map(lambda key: some(lines[key]) if key and len(lines[key]) > 1 else "")
     listing.blame(twice != "", f"{path.name} has different rows for it, on lines " + twice + ".")

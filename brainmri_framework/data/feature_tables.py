@@ -41,7 +41,9 @@ def table_dataset(path: Path, table: pd.DataFrame, preparation: Preparation) -> 
     listing = Listing.of("table", rows, table.reset_index(drop=True))
     described_by_columns(listing, path, options, labelled)
     ids = [
-        name for name in table.columns if name not in listing.reserved + own and _is_id(table[name])
+        name
+        for name in table.columns
+        if not own and name not in listing.reserved and _is_id(table[name])
     ]
     repeating = find_column(table, ["id"])
     if repeating and not table[repeating].is_unique and not (listing.rows["patient"] != "").any():

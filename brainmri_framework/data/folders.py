@@ -14,8 +14,8 @@ from brainmri_framework.data.findings import Findings, count
 from brainmri_framework.data.listing import Listing
 from brainmri_framework.data.options import DataOptions
 from brainmri_framework.data.pairing import Bundle, Pairing, grouped, series_names
+from brainmri_framework.data.preparation import Preparation
 from brainmri_framework.data.roles import Item, with_roles
-from brainmri_framework.data.selection import is_excluded
 from brainmri_framework.data.sources import Part
 from brainmri_framework.data.tables import TABLE_SUFFIXES
 from brainmri_framework.errors import InputError, some
@@ -23,22 +23,19 @@ from brainmri_framework.runtime.workers import Workers
 
 
 def list_folder(
-    path: Path,
-    options: DataOptions,
-    workers: Workers,
-    findings: Findings,
-    labelled: bool,
-    stacked: bool | None,
+    path: Path, preparation: Preparation, workers: Workers, stacked: bool | None
 ) -> Listing:
     """Find the scans, with their masks and whatever the folders say about them."""
+    options, findings, labelled = preparation.options, preparation.findings, preparation.labelled
     images = _images(path, options, workers, findings)
     if path.is_file() and not isinstance(options.channels, dict):
         # A file that the user points at is a scan, whatever its name.
         items = [Item(images[0], False, naming.sequence_named(_told(images[0])), "", [], "")]
     else:
         items = with_roles(images, options, findings, labelled)
+    items = _not_excluded(items, preparation)
     several = len({item.channel for item in items} - {""}) > 1
-    items, channels = _of_chosen_channels(items, options, findings, labelled)
+    channels = _choose_channels(items, options)
     layout = _arrange(path, items, options, findings, labelled, stacked)
     depth = layouts.patient_depth(layout, items)
     pairing = _paired(items, depth, apart=options.layout == "files" or not labelled)
@@ -50,11 +47,12 @@ def list_folder(
     if options.layout != "files" and _has_series(listing, options, labelled, stacked):
         _number_series(listing)
     for mask in pairing.stray_masks if labelled else ():
-        _report_stray(mask, options, findings)
-    if pairing.unused:
-        names = some([item.stored.name for item in pairing.unused], 3)
+        cause = "no scan has this mask's name. Rename it after its scan, or set data.mask."
+        findings.fault(mask.stored.name, cause)
+    if unused := [item.stored.name for item in pairing.unused if not item.spare]:
+        names = some(unused, 3)
         findings.note(
-            f"Not read, as no known sequence: {count(len(pairing.unused), 'image')} ({names}). "
+            f"Not read, as no known sequence: {count(len(unused), 'image')} ({names}). "
             "data.channels and data.mask can name them."
         )
     return listing
@@ -64,10 +62,22 @@ def _told(image: Stored) -> str:
     return (image.header.description or image.stem) if image.header.volume else ""
 
 
-def _report_stray(mask: Item, options: DataOptions, findings: Findings) -> None:
-    if not is_excluded(options, mask.stored.name):
-        cause = "no scan has this mask's name. Rename it after its scan, or set data.mask."
-        findings.fault(mask.stored.name, cause)
+def _not_excluded(items: list[Item], preparation: Preparation) -> list[Item]:
+    """Apply `data.exclude` before the layout is judged. An excluded scan takes its mask along."""
+    findings, fit = preparation.findings, preparation.exclusions.fit
+    findings.faults = [fault for fault in findings.faults if not fit(fault[0])]
+    gone = {item for item in items if fit(item.stored.name)}
+    if not gone:
+        return items
+    kept = [item for item in items if item not in gone]
+    scans = {item.key for item in gone if not item.is_mask}
+    preparation.left_out += len(scans)
+    scans -= {item.key for item in kept if not item.is_mask}
+    homes = {item.key[:-1] for item in gone} - {item.key[:-1] for item in kept if not item.is_mask}
+    kept = [item for item in kept if item.key not in scans and item.key[:-1] not in homes]
+    if all(item.is_mask for item in kept):
+        raise InputError(f"data.exclude leaves none of the scans of {preparation.options.path}.")
+    return kept
 
 
 def _images(path: Path, options: DataOptions, workers: Workers, findings: Findings) -> list[Stored]:
@@ -80,34 +90,26 @@ def _images(path: Path, options: DataOptions, workers: Workers, findings: Findin
         tables = [name for name, _ in files if name.lower().endswith(TABLE_SUFFIXES)]
         hint = f" To use a table or manifest, point at it: {some(tables, 5)}." if tables else ""
         raise InputError(f"{options.path} holds no scans. {readers.listed()}{hint}")
-    findings.faults = [fault for fault in findings.faults if not is_excluded(options, fault[0])]
     return images
 
 
-def _of_chosen_channels(
-    items: list[Item], options: DataOptions, findings: Findings, labelled: bool
-) -> tuple[list[Item], tuple[str, ...]]:
-    """Leave out the sequences that are not used, so that their faults do not count."""
+def _choose_channels(items: list[Item], options: DataOptions) -> tuple[str, ...]:
+    """The channels to read from files of their own. Faults in the others will not count."""
     found = {item.channel for item in items if not item.is_mask}
     single = options.channels == [naming.GREY] or (options.planes and len(found) == 1)
     if single and len(found - {""}) < 2 and not isinstance(options.channels, dict):
         for item in items:
             item.channel = ""
-        return items, ()
+        return ()
     if found == {""}:
-        return items, ()
+        return ()
     order = [*naming.SEQUENCE_ORDER, *sorted(found)]
     available = sorted(found - {""}, key=order.index)
     channels, align_to = chosen_channels(available, options)
-    needed = {*channels, align_to, ""}
-    spare = [item for item in items if item.channel not in needed]
-    kept = [item for item in items if item.channel in needed]
-    # A patient who has only other sequences must be reported, not forgotten.
-    homes = {tuple(item.folders[:2]) for item in kept if not item.is_mask}
-    homes |= {home[:1] for home in homes}
-    lacking = grouped(spare, lambda item: tuple(item.folders[:1]))
-    kept += [group[0] for home, group in lacking.items() if home not in homes]
-    return kept, tuple(dict.fromkeys(filter(None, [*channels, align_to])))
+    for item in items:
+        if item.channel not in (*channels, align_to, ""):
+            item.channel, item.spare = "", True
+    return tuple(dict.fromkeys(filter(None, [*channels, align_to])))
 
 
 def _arrange(
@@ -119,23 +121,14 @@ def _arrange(
     stacked: bool | None,
 ) -> str:
     """Find the layout, leaving in each item's `folders` only what it gives a meaning to."""
-    if (options.layout == "bids" and labelled) or layouts.is_bids(path, items):
-        if options.layout in (None, "bids"):
-            items[:] = layouts.bids_items(items, findings)
-            if all(item.is_mask for item in items):
-                raise InputError(
-                    f"{options.path} has no BIDS scans, such as sub-01/anat/sub-01_T1w.nii."
-                )
-            return "bids"
+    if (options.layout in (None, "bids") and layouts.is_bids(path, items)) or (
+        options.layout == "bids" and labelled
+    ):
+        items[:] = layouts.bids_items(items, options, findings)
+        return "bids"
     layouts.drop_wrappers(items)
     images = [item for item in items if not item.is_mask]
-    named = [item.channel for item in images if item.channel]
-    people = {item.stored.header.patient for item in images}
-    tops = {item.folders[0] for item in images if item.folders and item.channel}
-    in_series_folders = len(people) == 1 and people != {""} and len(tops) == len(named)
-    if len(set(named)) == len(named) > 0 and (
-        in_series_folders or all(map(naming.sequence_named, tops))
-    ):
+    if layouts.are_series_folders(images):
         for item in items:
             item.folders = []
     layout = layouts.folder_layout(items, options, labelled)
@@ -232,6 +225,9 @@ def _name_of_whole(bundle: Bundle, layout: str, home: str) -> str:
 def _choose_patients(listing: Listing, findings: Findings) -> None:
     """Take the header's patient, or else the folder's."""
     rows = listing.rows
+    if listing.layout == "classes" and (rows["folder"] != "").any():
+        examples = some([name for name in rows["folder"].unique() if name], 3)
+        findings.note(f"Inside the class folders, these were taken as patients: {examples}.")
     if rows["patient"].nunique() == 1 and rows["patient"].iloc[0] and rows["folder"].nunique() > 1:
         findings.note("Every header has the same patient ID, so the folders name the patients.")
         rows["patient"] = ""

@@ -109,7 +109,7 @@ class Turn:
     def apply(self, values: NDArray[Any]) -> NDArray[Any]:
         """Turn (planes, slices, rows, columns)."""
         turned = values.transpose(0, *(axis + 1 for axis in self.order))
-        return np.flip(turned, [axis + 1 for axis in self.flipped]) if self.flipped else turned
+        return np.flip(turned, tuple(axis + 1 for axis in self.flipped))
 
     def undo(self, values: NDArray[Any]) -> NDArray[Any]:
         """Bring (slices, rows, columns) back to the stored grid."""

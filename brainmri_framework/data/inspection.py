@@ -102,8 +102,8 @@ def inspect(job: Job) -> Inspection:
     chosen = [held.index(name) for name in job.settings.channels]
     facts = Facts.of(scan, chosen, job.unit, opened[sound[0]].stored_grid)
     present = [mask for number in sound if (mask := masks[number]) is not None]
-    mask = PackedMask.of(np.concatenate(present)) if len(present) == len(sound) else None
-    return Inspection(replace(facts, mask=mask, box=box), faults, notes)
+    packed = PackedMask.of(np.concatenate(present)) if len(present) == len(sound) else None
+    return Inspection(replace(facts, mask=packed, box=box), faults, notes)
 
 
 def _check_stackable(picture: Opened, slices: int) -> None:

@@ -24,9 +24,10 @@ from brainmri_framework.errors import InputError, some, unknown
 
 FROM_MASKS = "mask"
 NORMAL, ABNORMAL = "normal", "abnormal"
+_WHOLE = re.compile(r"^(-?\d+)\.0*$")
 _TUMOUR_FREE = re.compile(r"no|none|normal|healthy|controls?|(no|non|not) ?tumou?r(ous|s)?")
-_NEGATIVE = re.compile(r"0|n|false|neg(ative)?|benign|low( grade)?|lgg")
-_POSITIVE = re.compile(r"1|y|yes|true|pos(itive)?|abnormal|tumou?r|malignant|high( grade)?|hgg|gbm")
+_NEGATIVE = re.compile(r"n|false|neg(ative)?|benign|low( grade)?|lgg")
+_POSITIVE = re.compile(r"y|yes|true|pos(itive)?|abnormal|tumou?r|malignant|high( grade)?|hgg|gbm")
 
 
 def described_by_columns(
@@ -83,20 +84,17 @@ def patients_from_pattern(listing: Listing, options: DataOptions, labelled: bool
 
 def label_key(text: str) -> str:
     """Equal for the spellings of one class: `Yes` and `yes `, or `2` and `2.0`."""
-    return re.sub(r"^(-?\d+)\.0*$", r"\1", naming.folded(text))
+    return _WHOLE.sub(r"\1", naming.folded(text))
 
 
 def one_spelling(values: pd.Series, *, numbers: bool) -> pd.Series:
     """Give each value the commonest of its spellings; in a tie, the one in lower case."""
     key = label_key if numbers else naming.folded
-    chosen: dict[str, str] = {}
     counts = Counter(values.tolist())
-    for value in sorted(counts, key=lambda value: (counts[value], value)):
-        chosen[key(value)] = (
-            key(value)
-            if numbers and value[-1:].isdigit() and key(value).lstrip("-").isdigit()
-            else " ".join(value.split())
-        )
+    rising = sorted(counts, key=lambda value: (counts[value], value))
+    chosen = {key(value): " ".join(value.split()) for value in rising}
+    if numbers:
+        chosen = {name: _WHOLE.sub(r"\1", spelling) for name, spelling in chosen.items()}
     return values.map({value: chosen[key(value)] for value in counts}).astype(str)
 
 
@@ -139,6 +137,7 @@ def normal_and_positive(
     normal = given(normal, "normal") or named(_TUMOUR_FREE)
     positive = given(positive, "positive")
     if positive is None and len(classes) == 2:
-        negative = normal or named(_NEGATIVE)
+        numbered = all(map(str.isdecimal, classes))
+        negative = normal or (min(classes, key=int) if numbered else named(_NEGATIVE))
         positive = next(c for c in classes if c != negative) if negative else named(_POSITIVE)
     return normal, positive

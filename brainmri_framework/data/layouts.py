@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import itertools
 import re
 from pathlib import Path
 
@@ -21,7 +21,7 @@ def is_bids(root: Path, items: list[Item]) -> bool:
     return in_anat or (root / "dataset_description.json").is_file()
 
 
-def bids_items(items: list[Item], findings: Findings) -> list[Item]:
+def bids_items(items: list[Item], options: DataOptions, findings: Findings) -> list[Item]:
     """The raw anatomical scans and all masks, each under its subject and session."""
     kept, others = [], []
     for item in items:
@@ -33,17 +33,19 @@ def bids_items(items: list[Item], findings: Findings) -> list[Item]:
             kept.append(item)
         else:
             others.append(item.stored.name)
+    if all(item.is_mask for item in kept):
+        raise InputError(f"{options.path} has no BIDS scans, such as sub-1/anat/sub-1_T1w.nii.gz.")
     if others:
-        findings.note(
-            f"Not read, as no raw anatomical scan: {count(len(others), 'file')} ({some(others, 3)})."
-        )
+        left = f"{count(len(others), 'file')} ({some(others, 3)})"
+        findings.note(f"Not read, as no raw anatomical scan: {left}.")
     return kept
 
 
 def drop_wrappers(items: list[Item]) -> None:
     """Forget the folders that hold the whole dataset, unless one is its only class or patient."""
     paths = [item.folders for item in items if not item.is_mask]
-    shared = list(os.path.commonprefix(paths))
+    levels = itertools.takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
+    shared = [names[0] for names in levels]
     if shared and all(path == shared for path in paths):
         last = shared[-1]
         if naming.is_id(last) or (naming.is_class_name(last) and len(naming.words(last)) < 3):
@@ -51,6 +53,17 @@ def drop_wrappers(items: list[Item]) -> None:
     for item in items:
         if item.folders[: len(shared)] == shared:
             item.folders = item.folders[len(shared) :]
+
+
+def are_series_folders(images: list[Item]) -> bool:
+    """Whether the folders hold the sequences of one scan, and not several patients."""
+    named = [item for item in images if item.channel]
+    if not named or len({item.channel for item in named}) < len(named):
+        return False
+    people = {item.stored.header.patient for item in images}
+    tops = {item.folders[0] for item in named if item.folders}
+    one_person = len(people) == 1 and people != {""} and len(tops) == len(named)
+    return one_person or all(map(naming.sequence_named, tops))
 
 
 def folder_layout(items: list[Item], options: DataOptions, labelled: bool) -> str:
@@ -76,14 +89,12 @@ def folder_layout(items: list[Item], options: DataOptions, labelled: bool) -> st
         return "files"
     if all(map(naming.is_id, tops)):
         return "patients"
-    if all(len(item.folders) > 1 and naming.is_id(item.folders[1]) for item in images):
-        if not any(item.stored.named_after_folder and len(item.folders) == 2 for item in images):
-            return "classes"
+    if all(map(_is_in_a_patients_folder_below_the_top, images)):
+        return "classes"
     one_scan_each = all(map(_is_one_scan, by_top.values()))
     has_masks = len(images) < len(items)
-    if images[0].stored.header.volume or has_masks:
-        if one_scan_each:
-            return "patients"
+    if one_scan_each and (has_masks or images[0].stored.header.volume):
+        return "patients"
     if has_masks and labelled and not options.label:
         raise InputError(
             f"{options.path} has masks in the folders {some(tops, 5)}, which could be classes or "
@@ -98,6 +109,11 @@ def _are_classes(names: list[str]) -> bool:
     if numbered_alike and all(map(naming.is_id, names)):
         return False
     return any(map(naming.is_class_name, names))
+
+
+def _is_in_a_patients_folder_below_the_top(item: Item) -> bool:
+    above_series = item.folders[: -1 if item.stored.named_after_folder and item.channel else None]
+    return len(above_series) > 1 and naming.is_id(above_series[1])
 
 
 def _is_one_scan(images: list[Item]) -> bool:

@@ -50,7 +50,7 @@ def read_dataset(
     elif labelled and options.layout in ("manifest", "table"):
         raise InputError(f"data.layout is {options.layout}, but {path} is no table. Point at one.")
     else:
-        listing = list_folder(path, options, workers, findings, labelled, stacked)
+        listing = list_folder(path, preparation, workers, stacked)
     preparation.before_reading(listing, path if path.is_dir() else path.parent)
     return scan_dataset(name, listing, preparation, workers)
 

@@ -86,7 +86,8 @@ def list_manifest(
         name = _relative(path.parent, cell)[0] if cell else f"{path.name}#{index}"
         if (first := seen.setdefault(name, line)) != line:
             causes.append(f"line {first} lists it too. Keep one row for each scan.")
-        header = next((one.header for one in files.values()), Header())
+        headers = (one.header for one in files.values())
+        header = max(headers, key=lambda one: bool(one.patient), default=Header())
         part = Part(
             name,
             files,

@@ -82,8 +82,11 @@ class Pairing:
                 self.add_volumes(group, depth, patient=True, apart=apart)
             return
         masks = [item for item in items if item.is_mask]
-        lone_file = len(channels) < 2 and not patient and len(images) > 1
-        if not (_repeats(named or images) or lone_file):
+        patient = patient or "" not in people
+        spares = any(item.spare for item in images)
+        # Outside a patient's folder, only several sequences suggest that files belong together.
+        lone_file = len(channels) < 2 and not (patient or spares) and len(images) > 1
+        if not (_repeats(named or images) or lone_file) or (patient and spares and not named):
             self._add(items, depth)
             return
 
@@ -119,6 +122,9 @@ class Pairing:
         if named := [item for item in images if item.channel]:
             self.unused += [item for item in images if not item.channel]
             self.bundles.append(Bundle(named, masks, depth))
+        elif spare := next((item for item in images if item.spare), None):
+            # A scan that has only other sequences must be reported, not forgotten.
+            self.bundles.append(Bundle([spare], masks, depth))
         elif apart and images and not masks:
             self.bundles += [Bundle([image]) for image in images]
         elif images:
@@ -155,7 +161,7 @@ def _repeats(images: list[Item]) -> bool:
 
 def _named_alike(images: list[Item]) -> bool:
     """Whether files are one kind of scan in folders of their own, such as one for each visit."""
-    kinds = {(item.stored.stem, item.stored.header.description) for item in images}
+    kinds = {item.stored.header.description or item.stored.stem for item in images}
     return len(kinds) == 1
 
 

@@ -21,32 +21,35 @@ class Preparation:
         self.options, self.findings, self.labelled = options, findings, labelled
         self.later: dict[str, list[str]] = {}
         """The conditions that only the masks can answer."""
-        self.unused = set(options.exclude or ())
+        self.exclusions = selection.Exclusions(options.exclude or ())
         self.left_out = 0
 
     def before_reading(self, listing: Listing, folder: Path) -> None:
         options = self.options
         path = self._table_path(listing, folder)
         table = None if path is None else read_table(path, options.sheet)
+        wanted = None if options.label == labels.FROM_MASKS else options.label
         tables = [listing.columns, *([] if table is None else [table])]
         if options.patient and not any(find_column(one, [options.patient]) for one in tables):
             labels.patients_from_pattern(listing, options, self.labelled)
         if path is not None and table is not None:
             clinical.join(listing, path, table, options, self.findings, self.labelled)
-        elif self.labelled and options.label not in (None, labels.FROM_MASKS):
-            if not find_column(listing.columns, [options.label or ""]):
-                raise InputError(
-                    f"data.label names the column '{options.label}', but {options.path} has no "
-                    "table. Give one in data.table."
-                )
+        elif self.labelled and wanted and not find_column(listing.columns, [wanted]):
+            raise InputError(
+                f"data.label names the column '{wanted}', but {options.path} has no table. "
+                "Give one in data.table."
+            )
         rows = listing.rows
-        if options.label == labels.FROM_MASKS and listing.layout != "table":
-            rows["label"] = ""
         rows["patient"] = labels.one_spelling(rows["patient"], numbers=False)
         rows["label"] = labels.one_spelling(rows["label"], numbers=True)
         # Beside a test side, a validation side is for training; alone, it is the test side.
         validation = "train" if (rows["side"] == "test").any() else "test"
         rows["side"] = rows["side"].replace("validation", validation)
+        classes = sorted(set(rows["label"]) - {""})
+        normal, _ = labels.normal_and_positive(classes, options.normal, None, strict=False)
+        rows["tumour_free"] = rows["label"] == normal
+        if options.label == labels.FROM_MASKS and listing.layout != "table":
+            rows["label"] = ""
         self._select(listing)
         listing.rows["label"] = labels.merged(
             listing.rows["label"], options, self.findings, self.labelled
@@ -57,12 +60,14 @@ class Preparation:
 
     def after_reading(self, samples: pd.DataFrame) -> pd.Series:
         """Which samples stay, now that slices have names and masks are known."""
-        excluded, used = selection.excluded_by(self.options, samples[["sample"]])
+        excluded = self.exclusions.among(samples[["sample"]])
         kept = ~excluded & selection.passing(samples, self.later, self.options.path)
         self.left_out += int((~kept).sum())
         if self.left_out:
-            self.findings.note(f"data.where and data.exclude left out {self.left_out:,} entries.")
-        if unused := sorted(self.unused - used):
+            self.findings.note(
+                f"data.where and data.exclude left out {self.left_out:,} scans or samples."
+            )
+        if unused := sorted(self.exclusions.unused):
             self.findings.note(
                 f"No sample fits {count(len(unused), 'pattern')} of data.exclude: {some(unused)}."
             )
@@ -78,8 +83,7 @@ class Preparation:
 
     def _select(self, listing: Listing) -> None:
         rows, options = listing.rows, self.options
-        excluded, used = selection.excluded_by(options, rows[["name", "patient", "folder"]])
-        self.unused -= used
+        excluded = self.exclusions.among(rows[["name", "patient", "folder"]])
         from_masks = [selection.HAS_TUMOR] if "part" in rows else []
         from_masks += [] if (rows["label"] != "").any() else ["label"]
         where = dict(options.where or {})

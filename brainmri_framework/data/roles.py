@@ -32,10 +32,12 @@ class Item:
     folders: list[str]
     """Its folders, less those that only name a side, a role or the whole dataset."""
     side: str
+    spare: bool = False
+    """Whether it is a known sequence that is not used. Its channel is then empty."""
 
     @property
     def subject(self) -> str:
-        """Its file name without the words for its role: `P7` for `P7_flair.nii` and `P7_seg.nii`."""
+        """Its name without the words for its role: `P7` for `P7_flair.nii` and `P7_seg.nii`."""
         stem = self.stored.stem
         for literal in _literals(self.pattern, self.stored):
             stem = re.sub(rf"(.*){re.escape(literal)}", r"\1_", stem, count=1, flags=re.I)
@@ -87,8 +89,8 @@ def with_roles(
             )
     if all(item.is_mask for item in items):
         raise InputError(
-            f"{options.path} holds only masks, by their names ({some([i.name for i in images], 3)})."
-            " If some are scans, give the masks' pattern in data.mask, or the scans' in data.channels."
+            f"{options.path} holds only masks, by their names, such as {images[0].name}. If some "
+            "are scans, give the masks' pattern in data.mask, or the scans' in data.channels."
         )
     if unused:
         findings.note(f"No channel fits {count(len(unused), 'image')} ({some(unused, 3)}).")

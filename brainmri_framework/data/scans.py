@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -119,7 +120,7 @@ def _use_of_masks(
     classes = sorted(set(rows["label"]) - {""})
     normal, _ = labels.normal_and_positive(classes, options.normal, None, strict=False)
     listing.blame(
-        ~has_mask & (rows["label"] != normal),
+        ~has_mask & (rows["label"] != normal) & ~rows["tumour_free"],
         "it has no mask, though other scans do. Add one, empty if there is no tumour; "
         "or, to use no masks, set data.mask to none.",
     )
@@ -134,7 +135,8 @@ def _no_labels(listing: Listing, path: object) -> str:
         )
     if listing.layout == "patients":
         folders = some(listing.rows["folder"].unique().tolist(), 3)
-        found += f" in what look like patients' folders ({folders}; if they are classes, set data.layout to classes)"
+        found += f" in what look like patients' folders ({folders})"
+        found += ". If they are classes, set data.layout to classes"
     return (
         f"{found}. Put the scans in a folder for each class, list them in a manifest, join a table "
         "with data.table and data.label, or give the masks' pattern in data.mask."
@@ -142,8 +144,8 @@ def _no_labels(listing: Listing, path: object) -> str:
 
 
 def _contents(listing: Listing) -> dict[int, tuple[object, ...]]:
-    """For each sound row: what decides its pixels, and then the rest that decides its inspection."""
-    code = functools.cache(code_digest)
+    """For each sound row: what decides its pixels, then what else decides its inspection."""
+    code: Callable[[type], str] = functools.cache(code_digest)
 
     def content(stored: Stored) -> tuple[str, str, str]:
         try:

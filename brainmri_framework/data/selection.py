@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from brainmri_framework.data import naming
 from brainmri_framework.data.labels import label_key
 from brainmri_framework.data.numbers import NUMBER
-from brainmri_framework.data.options import DataOptions
 from brainmri_framework.data.tables import named_column, without_missing
 from brainmri_framework.errors import InputError, some
 
@@ -19,8 +18,24 @@ HAS_TUMOR = "has_tumor"
 _ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 
 
-def is_excluded(options: DataOptions, *names: str) -> bool:
-    return any(_excludes(pattern, name) for pattern in options.exclude or () for name in names)
+class Exclusions:
+    """The patterns of `data.exclude`, and which of them have fitted nothing yet."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.patterns = patterns
+        self.unused = set(patterns)
+
+    def fit(self, name: str) -> bool:
+        fitting = {pattern for pattern in self.patterns if name and _excludes(pattern, name)}
+        self.unused -= fitting
+        return bool(fitting)
+
+    def among(self, rows: pd.DataFrame) -> pd.Series:
+        """Which rows have an excluded name in any column."""
+        hit = pd.Series(False, index=rows.index)
+        for _, names in rows.items() if self.patterns else ():
+            hit |= names.isin(list(filter(self.fit, names.unique().tolist())))
+        return hit
 
 
 def _excludes(pattern: str, name: str) -> bool:
@@ -29,18 +44,6 @@ def _excludes(pattern: str, name: str) -> bool:
     if re.search(r"[*?]", pattern):
         return naming.matches(pattern, name) or naming.matches(pattern + "/*", name)
     return f"/{pattern}/".casefold() in f"/{name}/".casefold()
-
-
-def excluded_by(options: DataOptions, rows: pd.DataFrame) -> tuple[pd.Series, set[str]]:
-    """Which rows have an excluded text in any column, and the patterns that fitted."""
-    hit, used = pd.Series(False, index=rows.index), set()
-    for _, texts in rows.items():
-        distinct = texts.unique().tolist()
-        for pattern in options.exclude or ():
-            if fitting := [text for text in distinct if text and _excludes(pattern, text)]:
-                hit |= texts.isin(fitting)
-                used.add(pattern)
-    return hit, used
 
 
 def passing(table: pd.DataFrame, where: Mapping[str, list[str]], path: object) -> pd.Series:

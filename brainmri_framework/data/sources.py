@@ -162,7 +162,11 @@ def _grey(colours: NDArray[Any]) -> NDArray[Any]:
 def _joined(arrays: list[NDArray[Any]], axis: int) -> NDArray[Any]:
     if len(arrays) == 1:
         return arrays[0]
-    return np.concatenate(arrays, axis=axis)
+    # Left to itself, NumPy would keep a picture's interleaved planes and need a second copy.
+    shape = list(arrays[0].shape)
+    shape[axis] = sum(array.shape[axis] for array in arrays)
+    dtype = np.result_type(*{array.dtype for array in arrays})
+    return np.concatenate(arrays, axis=axis, out=np.empty(shape, dtype))
 
 
 def scan_of(parts: Sequence[Opened], settings: Settings, channels: Sequence[str]) -> Scan:

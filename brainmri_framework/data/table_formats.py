@@ -16,6 +16,7 @@ from brainmri_framework.errors import InputError, import_extra, unknown
 
 Row = tuple[int, list[str]]
 
+MOST_CELLS = 100_000_000
 _INVISIBLE = " \t\r\n\xa0\u200b\ufeff\u202f\u3000\x1a"
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.I)
 
@@ -121,6 +122,8 @@ def _cells(sheet: Any) -> list[Row]:
         if texts:
             rows.append((line, texts))
     width = max((len(texts) for _, texts in rows), default=0)
+    if width * len(rows) > MOST_CELLS:
+        raise InputError(f"it is past the limit of {MOST_CELLS:,} cells. Remove stray ones.")
     return [(line, texts + [""] * (width - len(texts))) for line, texts in rows]
 
 

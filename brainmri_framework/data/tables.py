@@ -32,9 +32,9 @@ MISSING = frozenset({"", "?", "-", "--", "na", "n/a", "n.a.", "#n/a", "nan", "nu
 LABEL_COLUMNS = ("label", "class", "target", "diagnosis", "labels", "class label")
 PATIENT_COLUMNS = tuple(
     f"{who}{what}"
-    for who in ("patient", "subject", "participant", "case")
+    for who in ("patient", "subject", "participant", "case", "pid")
     for what in ("", " id", "id", " no", " number")
-) + ("pid",)
+)
 
 _KEPT_AS_TEXT = re.compile(r"^'(?='*[=+\-@])")
 _COMMENT = ("#", "%", ";;", "//")
@@ -121,11 +121,12 @@ def _named(path: Path, rows: list[Row]) -> tuple[list[str], list[Row], str | Non
     if path.suffix.lower() == ".arff":
         return names, body, names[-1]
     first = body[0][1]
-    if any(map(is_number, names)) and [*map(is_number, names)] == [*map(is_number, first)]:
-        if any(re.search(r"\d\.\d", name) for name in names) or path.suffix in (".data", ".test"):
-            numbered = [f"column {number}" for number in range(1, len(names) + 1)]
-            text = [name for name, cell in zip(numbered, first, strict=True) if not is_number(cell)]
-            return numbered, rows, text[0] if len(text) == 1 else None
+    like_data = any(map(is_number, names)) and [*map(is_number, names)] == [*map(is_number, first)]
+    # Whole numbers may well be the names of columns.
+    if like_data and (re.search(r"\d\.\d", " ".join(names)) or path.suffix in (".data", ".test")):
+        numbered = [f"column {number}" for number in range(1, len(names) + 1)]
+        text = [name for name, cell in zip(numbered, first, strict=True) if not is_number(cell)]
+        return numbered, rows, text[0] if len(text) == 1 else None
     longer = [cells[0] for _, cells in body if len(cells) == len(names) + 1 and cells[-1]]
     if 2 * len(longer) > len(body):
         # UCI files leave the class unnamed, and R leaves the row names so.

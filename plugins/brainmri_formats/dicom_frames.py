@@ -142,7 +142,8 @@ def stacked(frames: list[Frame]) -> Image:
                 f"its slices have no positions or numbers to order them by. {ONE_BY_ONE}"
             )
         frames = sorted(frames, key=lambda frame: frame.number)
-        spacing = None if first.spacing is None else (first.gap, *first.spacing.tolist())
+        if first.spacing is not None:
+            spacing = (first.gap, float(first.spacing[0]), float(first.spacing[1]))
     else:
         normal = np.cross(first.directions[1], first.directions[0])
         frames = sorted(frames, key=lambda frame: float(normal @ np.asarray(frame.position)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,24 +17,27 @@ if TYPE_CHECKING:
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
 SEQUENCES = ("pre", "flair", "post")
 _DIRECT_MODES = ("1", "L", "I", "F", "RGB", "RGBA", "I;16", "I;16B", "I;16L", "I;16N")
-_ORIENTATION_TAG = 274
+_BITS, _SAMPLES, _SAMPLE_FORMAT = 258, 277, 339  # TIFF tags
 
 
 class PictureReader(Reader):
     """PNG, JPEG and BMP pictures, turned as a viewer shows them. Transparency is ignored."""
 
-    suffixes: Any = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".webp")
+    suffixes: ClassVar[tuple[str, ...]] = (
+        ".png",
+        ".jpg",
+        ".jpeg",
+        ".jfif",
+        ".bmp",
+        ".gif",
+        ".webp",
+    )
 
     def read(self, path: Path) -> Image:
-        with _opened(path) as picture:
-            return _decoded(picture, path)
+        return _read(path, labels=False)
 
     def read_mask(self, path: Path) -> Image:
-        with _opened(path) as picture:
-            # In a label picture the palette only colours the labels, which start from black.
-            if picture.mode == "P" and not any((picture.getpalette() or [])[:3]):
-                return Image(np.asarray(picture))
-            return _decoded(picture, path)
+        return _read(path, labels=True)
 
     def write_mask(self, mask: Image, path: Path) -> None:
         import PIL.Image
@@ -50,63 +53,74 @@ class TiffReader(PictureReader):
 
     suffixes = (".tif", ".tiff")
 
-    def read(self, path: Path) -> Image:
-        import tifffile
-
-        if not _is_tiff(path):
-            return super().read(path)
-        with tifffile.TiffFile(path) as file:
-            page = file.pages.first
-            colour = page.photometric == tifffile.PHOTOMETRIC.RGB
-            plain = colour or page.photometric == tifffile.PHOTOMETRIC.MINISBLACK
-            decodable = page.compression in (1, 8, 32946) and page.predictor in (1, 2)
-            upright = page.tags.valueof(_ORIENTATION_TAG, 1) == 1
-            if not (plain and decodable and upright and page.bitspersample % 8 == 0):
-                return super().read(path)
-            series = file.series[0]
-            axes = series.axes.replace("C", "S") if "S" not in series.axes else series.axes
-            sizes = dict(zip(axes, series.shape, strict=True))
-            check_size(
-                [n for axis, n in sizes.items() if axis not in "YX"] + [sizes["Y"], sizes["X"]]
-            )
-            if (
-                sum(one.size for one in file.series) > series.size
-                and not file.series[1].keyframe.is_reduced
-            ):
-                raise InputError("its pages differ in size. Save each as a file of its own.")
-            values = series.asarray(maxworkers=1)
-        if "S" in axes:
-            values = np.moveaxis(values, axes.index("S"), 0)
-        planes = values.reshape(sizes.get("S", 1), -1, sizes["Y"], sizes["X"])
-        return Image(planes, colour=colour, file_type="tiff")
-
-    def read_mask(self, path: Path) -> Image:
-        image = self.read(path)
-        return super().read_mask(path) if image.colour and image.values.dtype == np.uint8 else image
-
     def plane_names(self, path: Path) -> tuple[str, ...]:
-        import tifffile
-
-        if not _is_tiff(path):
-            return ()
-        with tifffile.TiffFile(path) as file:
-            return SEQUENCES if file.pages.first.samplesperpixel == len(SEQUENCES) else ()
-
-
-def _is_tiff(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) in (b"II", b"MM")
+        if picture := _opened(path):
+            with picture:
+                planes = picture.tag_v2.get(_SAMPLES, 1) if picture.format == "TIFF" else 1
+        else:
+            planes = len(_scientific_tiff(path).values)
+        return SEQUENCES if planes == len(SEQUENCES) else ()
 
 
-def _opened(path: Path) -> ImageFile:
+def _read(path: Path, labels: bool) -> Image:
+    if picture := _opened(path):
+        with picture:
+            # In a label picture the palette only colours the labels, which start from black.
+            if labels and picture.mode == "P" and not any(picture.getpalette()[:3]):
+                check_size(picture.size[::-1])
+                return Image(np.asarray(picture))
+            if picture.format != "TIFF" or _suits_pillow(picture):
+                return _decoded(picture, path)
+    return _scientific_tiff(path)
+
+
+def _opened(path: Path) -> Any:
+    """The picture with its header read, or None for a kind of TIFF that Pillow does not know."""
     import PIL.Image
 
     try:
         return PIL.Image.open(path, formats=FORMATS)
-    except PIL.UnidentifiedImageError:
-        raise InputError("it cannot be read as a picture. It may be damaged or misnamed.") from None
     except PIL.Image.DecompressionBombError as error:
         raise InputError(f"its size is past the limit. {error}") from None
+    except PIL.UnidentifiedImageError:
+        with path.open("rb") as file:
+            if file.read(2) in (b"II", b"MM"):
+                return None
+        raise InputError("it cannot be read as a picture. It may be damaged or misnamed.") from None
+
+
+def _suits_pillow(tiff: Any) -> bool:
+    """Pillow is twice as quick as tifffile and has more codecs, but knows only photographs."""
+    tags = tiff.tag_v2
+    if tags.get(_SAMPLES, 1) > len(tiff.getbands()):
+        return False
+    if tiff.mode in ("CMYK", "YCbCr", "LAB", "P", "LA"):
+        return True
+    bits = max(tags.get(_BITS, (1,))) * len(tiff.getbands())
+    ordinary = tags.get(_SAMPLE_FORMAT, (1,))[0] == 1 and bits <= 24 and not tiff.is_animated
+    return ordinary or tiff.info["compression"] not in ("raw", "tiff_adobe_deflate", "tiff_deflate")
+
+
+def _scientific_tiff(path: Path) -> Image:
+    """A TIFF with pages, more planes than colours have, or deep, signed or float values."""
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        found = [series for series in file.series if not series.keyframe.is_reduced]
+        if not found:
+            raise ValueError("the TIFF has no whole page")
+        if len({series.shape for series in found}) > 1:
+            raise InputError("its pages differ in size. Save each as a file of its own.")
+        first = found[0]
+        axes = first.axes if "S" in first.axes else first.axes.replace("C", "S")
+        sizes = dict(zip(axes, first.shape, strict=True))
+        plane = (sizes["Y"], sizes["X"])
+        check_size((len(found) * first.size // (plane[0] * plane[1] or 1), *plane))
+        values = np.stack([series.asarray(maxworkers=1) for series in found])
+        colour = first.keyframe.photometric == tifffile.PHOTOMETRIC.RGB
+    if "S" in axes:
+        values = np.moveaxis(values, axes.index("S") + 1, 0)
+    return Image(values.reshape(sizes.get("S", 1), -1, *plane), colour=colour, file_type="tiff")
 
 
 def _decoded(picture: ImageFile, path: Path) -> Image:
