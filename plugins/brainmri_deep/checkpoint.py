@@ -47,9 +47,9 @@ def content_digest(checkpoint: Checkpoint) -> str:
 @functools.cache
 def _download(model: str, revision: str | None) -> Path:
     hub = import_extra("huggingface_hub", "deep", "embedding")
+    import_extra("huggingface_hub.utils", "deep", "embedding").disable_progress_bars()
     try:
-        with hub.utils.disable_progress_bars():
-            return Path(hub.snapshot_download(model, revision=revision, allow_patterns=list(FILES)))
+        return Path(hub.snapshot_download(model, revision=revision, allow_patterns=list(FILES)))
     except (OSError, ValueError) as error:
         raise InputError(
             f"the model '{model}' is not a folder, and the Hugging Face hub did not give it. "

@@ -79,6 +79,8 @@ def _load(checkpoint: Checkpoint, layers: tuple[int, ...] | None) -> Any:
     local = {"trust_remote_code": False, "local_files_only": True}
     try:
         config = transformers.AutoConfig.from_pretrained(folder, **local)
+        if getattr(config, "quantization_config", None):
+            raise InputError(f"{folder}: quantised models can fetch code. Use the plain weights.")
         if layers and "num_hidden_layers" in vars(config):
             if max(layers) > config.num_hidden_layers:
                 raise _no_such_layer(folder, max(layers), config.num_hidden_layers)

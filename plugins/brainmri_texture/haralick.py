@@ -74,17 +74,19 @@ def _entropy(counts: Counts) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _brightest_partners(counts: Counts) -> Counts:
+def _brightest_partners(counts: Counts) -> NDArray[np.int32]:
     """The highest level that each level is paired with. Most cells lie beyond it, and are empty."""
-    brightest = np.zeros(len(counts), np.uint32)
-    for row in range(1, len(counts)):
-        last = np.uint32(row)
-        for column in range(np.uint64(row), np.uint64(len(counts))):
-            last = max(last, np.uint32(column) if counts[row, column] else np.uint32(0))
+    brightest = np.zeros(len(counts), np.int32)
+    for row in range(len(counts)):
+        last = np.int32(row)
+        # Written without `max`, which the compiler does not turn into vector instructions.
+        for column in range(len(counts)):
+            across = np.int32(column) if counts[row, column] else np.int32(0)
+            down = np.int32(row) if counts[row, column] else np.int32(0)
+            known = brightest[column]
+            last = across if across > last else last
+            brightest[column] = down if down > known else known
         brightest[row] = last
-        for column in range(np.uint64(row)):
-            partner = np.uint32(row) if counts[row, column] else np.uint32(0)
-            brightest[column] = max(brightest[column], partner)
     return brightest
 
 
@@ -102,7 +104,7 @@ def _features(
     # Unsigned indices spare a test for negative ones, which would rule out vector instructions.
     for level in range(np.uint64(1), np.uint64(size)):
         # The pairs whose darker pixel has this level, by their difference.
-        steps = np.uint64(brightest[level] + np.uint64(1)) - level
+        steps = np.uint64(brightest[level] + 1) - level
         for step in range(steps):
             folded[step] = counts[level, level + step] + counts[level + step, level]
         alike = folded[0] = counts[level, level]
@@ -110,7 +112,7 @@ def _features(
         for step in range(steps):
             count = folded[step]
             row_total = np.uint32(row_total + count)
-            row_largest = max(row_largest, count)
+            row_largest = count if count > row_largest else row_largest
             row_squares += np.uint64(count) * np.uint64(count)
             by_difference[step] += count
             by_level[level + step] += count

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from brainmri_deep.network import network
-from brainmri_framework import InputError, Scan, create
+from brainmri_framework import InputError, Scan, create, dataset_from_arrays, predict, run
 
 SMALL = {"hidden_size": 12, "num_hidden_layers": 3, "num_attention_heads": 2, "patch_size": 8}
 
@@ -140,22 +140,43 @@ def test_faulty_models_are_named(save_model, embed, scan, tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(InputError, match="cannot load"):
         embed().extract(scan)
+    change_config(tmp_path, quantization_config={"quant_method": "none"})
+    with pytest.raises(InputError, match="Use the plain weights"):
+        embed().extract(scan)
     save_model("distilbert", dim=8, n_heads=2, n_layers=1, hidden_dim=8, vocab_size=8)
     with pytest.raises(InputError, match="not a model of pictures"):
         embed().extract(scan)
 
 
-def test_a_missing_folder_is_named(torch, tmp_path, scan):
-    with pytest.raises(InputError, match="is not a folder"):
-        create("embedding", model=str(tmp_path / "absent")).extract(scan)
+@pytest.mark.parametrize("recipe", ["deep", "tumor-type-deep"])
+def test_recipes_run_and_their_saved_models_predict(save_model, tmp_path, recipe):
+    save_model(**SMALL | {"num_hidden_layers": 12})
+    labels, mask = ["bright", "dark"] * 6, np.pad(np.ones((12, 12)), 10)
+    images = np.random.default_rng(0).normal(100, 3, (12, 32, 32)) * np.pad(np.ones((28, 28)), 2)
+    images += [mask * (80 if label == "bright" else -80) for label in labels]
+    data = dataset_from_arrays(images, labels, patients=range(12), masks=[mask] * 12)
+    changes = {"features.embedding.model": str(tmp_path), "features.embedding.size": 32}
+    result = run(recipe, data, tmp_path / "run", changes=changes, jobs=1)
+    assert result.summary["metrics"]["accuracy"]["value"] == 1
+    assert predict(tmp_path / "run", data, jobs=1)["predicted"].tolist() == labels
+
+
+def errors_in_a_new_process(model, first="pass"):
+    script = (
+        f"import sys; {first}; from brainmri_framework import Scan, create; "
+        "create('embedding', model=sys.argv[1]).extract(Scan.from_array([[1]]))"
+    )
+    return subprocess.run(
+        [sys.executable, "-c", script, model], capture_output=True, text=True
+    ).stderr
+
+
+def test_a_missing_folder_is_named(torch, tmp_path):
+    assert "is not a folder" in errors_in_a_new_process(tmp_path / "absent")
 
 
 def test_without_torch_the_component_builds_and_says_what_to_install(tmp_path):
     (tmp_path / "config.json").touch()
     (tmp_path / "model.safetensors").touch()
-    script = (
-        "import sys; sys.modules['torch'] = None; from brainmri_framework import Scan, create; "
-        "create('embedding', model=sys.argv[1]).extract(Scan.from_array([[1]]))"
-    )
-    run = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
-    assert 'pip install ".[deep]"' in run.stderr
+    errors = errors_in_a_new_process(tmp_path, "sys.modules['torch'] = None")
+    assert 'pip install ".[deep]"' in errors
