@@ -98,7 +98,7 @@ def load_without_data(source: str | Path, changes: Changes | None = None) -> Rec
     """Validate a file of either kind. A study may leave its data to the command line."""
     name, document = open_document(source)
     if is_study(document):
-        return Study.of(name, {"datasets": ["PATH"], **document}, changes or {})
+        return Study.of(name, document, changes or {})
     return load_recipe(source, changes)
 
 
@@ -182,9 +182,7 @@ def _datasets(document: Mapping[str, Any], recipes: list[Recipe]) -> dict[str, d
         name = own.pop("name", name)
         for_all = {k: v for k, v in (document.get("data") or {}).items() if v is not None}
         own = agreed | own | for_all
-        if not own.get("path"):
-            raise InputError("the study has no data. Pass --data PATH, or list `datasets`.")
-        path = Path(str(own["path"]))
+        path = Path(str(own.get("path") or "data"))
         if name is None:
             name = path.parent.name if path.stem.lower() == "manifest" else path.name
             name = f"{path.parent.name}-{name}" if name in found else name
