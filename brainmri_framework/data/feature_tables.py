@@ -10,7 +10,7 @@ import pandas as pd
 
 from brainmri_framework.data.assembly import assemble
 from brainmri_framework.data.dataset import Dataset
-from brainmri_framework.data.labels import described_by_columns
+from brainmri_framework.data.labels import described_by_columns, tidied
 from brainmri_framework.data.listing import Listing
 from brainmri_framework.data.naming import spaced
 from brainmri_framework.data.numbers import NUMBER
@@ -73,10 +73,12 @@ def table_dataset(path: Path, table: pd.DataFrame, preparation: Preparation) -> 
     listing.drop_faulty(findings)
     samples = listing.rows.rename(columns={"name": "sample"}).assign(scan=-1, slice=-1)
     kept = samples.index[preparation.after_reading(samples)]
+    columns, features = listing.columns.drop(columns=listing.reserved).loc[kept], list(numbers)
+    written = columns[features].mask(numbers.loc[kept].isna(), "")
     draft = Dataset(
         name=path.stem,
         samples=samples.loc[kept],
-        columns=listing.columns.drop(columns=listing.reserved).loc[kept].apply(without_missing),
+        columns=pd.concat([tidied(columns.drop(columns=features)), written], axis=1),
         scans=[],
         digest="",
         unit="row",

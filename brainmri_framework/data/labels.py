@@ -83,19 +83,25 @@ def patients_from_pattern(listing: Listing, options: DataOptions, labelled: bool
 
 
 def label_key(text: str) -> str:
-    """Equal for the spellings of one class: `Yes` and `yes `, or `2` and `2.0`."""
-    return _WHOLE.sub(r"\1", naming.folded(text))
+    """Equal for the spellings of one class: `Yes`, `yes ` and `yes.`, or `2` and `2.0`."""
+    return _WHOLE.sub(r"\1", naming.folded(text).removesuffix("."))
 
 
 def one_spelling(values: pd.Series, *, numbers: bool) -> pd.Series:
-    """Give each value the commonest of its spellings; in a tie, the one in lower case."""
+    """Give each value the commonest of its spellings; in a tie, the shortest in lower case."""
     key = label_key if numbers else naming.folded
     counts = Counter(values.tolist())
-    rising = sorted(counts, key=lambda value: (counts[value], value))
+    rising = sorted(counts, key=lambda value: (counts[value], -len(value), value))
     chosen = {key(value): " ".join(value.split()) for value in rising}
     if numbers:
         chosen = {name: _WHOLE.sub(r"\1", spelling) for name, spelling in chosen.items()}
     return values.map({value: chosen[key(value)] for value in counts}).astype(str)
+
+
+def tidied(table: pd.DataFrame) -> pd.DataFrame:
+    """Columns with missing values empty and one spelling for each value, such as a site."""
+    tidy = {name: one_spelling(without_missing(table[name]), numbers=True) for name in table}
+    return table.assign(**tidy)
 
 
 def merged(

@@ -12,6 +12,7 @@ NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 _SPACES = " '\xa0\u202f\u2009\u2019"
 _MINUS = "\u2212"
+_WIDE = "".join(chr(0xFF10 + digit) for digit in range(10))
 
 
 def _style(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -20,9 +21,9 @@ def _style(decimal: str, grouping: str) -> re.Pattern[str]:
 
 
 _POINT, _COMMA = _style(".", ","), _style(",", ".")
-_FROM_POINT = str.maketrans(_MINUS, "-", "," + _SPACES)
-_FROM_COMMA = str.maketrans(_MINUS + ",", "-.", "." + _SPACES)
-_UNUSUAL = re.compile(rf"[,{_SPACES}{_MINUS}]")
+_FROM_POINT = str.maketrans(_WIDE + _MINUS, "0123456789-", "," + _SPACES)
+_FROM_COMMA = str.maketrans(_WIDE + _MINUS + ",", "0123456789-.", "." + _SPACES)
+_UNUSUAL = re.compile(rf"[,{_SPACES}{_MINUS}{_WIDE}]")
 _DIGIT = re.compile(r"\d")
 
 

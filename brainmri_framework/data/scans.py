@@ -86,7 +86,7 @@ def scan_dataset(
     draft = Dataset(
         name=name,
         samples=samples[kept].assign(scan=numbers),
-        columns=listing.columns.drop(columns=listing.reserved, errors="ignore").loc[origin[kept]],
+        columns=labels.tidied(listing.columns.drop(columns=listing.reserved)).loc[origin[kept]],
         scans=[records[number] for number in used],
         digest="",
         unit=options.unit,

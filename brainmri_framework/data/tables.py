@@ -37,7 +37,7 @@ PATIENT_COLUMNS = tuple(
 )
 
 _KEPT_AS_TEXT = re.compile(r"^'(?='*[=+\-@])")
-_COMMENT = ("#", "%", ";;", "//")
+_COMMENT = ("#", "%", ";;", "//", "```")
 
 
 def read_table(
@@ -92,7 +92,7 @@ def _rows_of(path: Path, sheet: str | None) -> list[Row]:
             rows = arff_rows(lines) if suffix == ".arff" else delimited_rows(lines, suffix)
         return [(line, cells) for line, cells in rows if any(cells)]
     except UnicodeError:
-        cause = "its encoding is not UTF-8. Save it as 'CSV UTF-8', or as xlsx."
+        cause = "it is not UTF-8 text. Save it as 'CSV UTF-8', or as xlsx."
     except OSError as error:
         cause = f"it cannot be read: {error.strerror or error}."
     except (InputError, csv.Error) as error:

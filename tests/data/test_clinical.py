@@ -1,6 +1,6 @@
 import pytest
 
-SHEET = "Patient ID,grade,age,site\nP-001,1,30,A\np-002,2.0,NA,A\nP-003,4,70,B\nP-009,3,50,B\n"
+SHEET = "Patient ID,grade,age,site\nP-001,1,30,A\np-002,2.0,NA,A\nP-003,4,70.0,B\nP-009,3,50,B\n"
 KEYS = {"table": "sheet.csv", "label": "Grade", "unit": "scan"}
 
 
@@ -20,6 +20,11 @@ def test_labels_and_columns_are_joined_by_id(cohort):
     assert data.columns.to_dict("list") == {"age": ["30", "", "70", "70"], "site": list("AABB")}
     assert set(data.reserved_columns) == {"Patient ID", "grade"}
     assert "1 row with no scan: P-009" in data.notes[0]
+
+
+def test_a_site_has_one_spelling(cohort):
+    cohort.text("sheet.csv", "id,grade,site\nP_001,1,leeds\nP_002,2,York\nP_003,2,Leeds \n")
+    assert cohort.read(**KEYS).columns["site"].tolist() == ["Leeds", "York", "Leeds", "Leeds"]
 
 
 def test_unmatched_ids_are_listed_on_both_sides(cohort):

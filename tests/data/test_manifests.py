@@ -19,6 +19,7 @@ FORMS = {
     "tabs": CLEAN.replace(",", "\t"),
     "stated": "sep=|\n" + CLEAN.replace(",", "|"),
     "typed": CLEAN.replace(",", " , ").replace("yes", "Yes", 1),
+    "period": CLEAN.replace("yes", "yes.", 1),
     "titled": "My cohort,,,\nExported:,today,,\n,,,\n" + CLEAN + ",,,\n\n",
     "headings": CLEAN.replace("path,label,patient", "File Name,Class,Patient_ID"),
     "trailing": CLEAN.replace("\n", ",\n"),
