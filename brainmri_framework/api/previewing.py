@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard, Unpack
 
-from brainmri_framework.api.predicting import _accepted, _opened
+from brainmri_framework.api.predicting import data_for_model, open_model
 from brainmri_framework.api.session import Data, Machine, open_data, with_data
 from brainmri_framework.engine.pipeline import Pipeline
 from brainmri_framework.errors import InputError
@@ -53,9 +53,9 @@ def preview(
         check_file_destination(path, overwrite)
     with Workers(**machine) as workers:
         if isinstance(recipe, Model | Result) or _holds_model(recipe):
-            model, recipe = _opened(recipe, data, None, False, changes, channels, {})
+            model, recipe = open_model(recipe, data, None, False, changes, channels, {})
             pipeline = _with_image_steps(model.pipeline, recipe.name)
-            dataset = _accepted(model, recipe, data, workers, None, labelled=False)
+            dataset = data_for_model(model, recipe, data, workers, None, labelled=False)
         else:
             recipe = load_recipe(recipe, with_data(changes, data, channels))
             pipeline = _with_image_steps(Pipeline.of(recipe), recipe.name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -44,7 +45,7 @@ def line_chart(
     series: Sequence[Series], x: Axis, y: Axis, guide: Sequence[float] = (), width: int = 300
 ) -> Drawing:
     """Lines with a legend below. `guide` holds the heights of a line of reference at both ends."""
-    left, right, top, bottom = 46, width - 14, 10, 240
+    left, right, top, bottom = 50, width - 14, 10, 240
     labels = [clipped(label, 20) for label in x.ticks.values()]
     slanted = width_of(labels) * len(labels) > right - left + 40
     below = bottom + 34 + slanted * width_of(labels) * 0.6
@@ -118,7 +119,7 @@ def confusion_chart(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> 
     """True classes down and predicted ones across, shaded by the share of each row."""
     names = [clipped(name, 16) for name in classes]
     left = width_of(names) + 30
-    cell = float(np.clip((296 - left) / len(names), width_of([f"{np.max(counts):,}"]) + 10, 96))
+    cell = float(np.clip((296 - left) / len(names), width_of([f"{np.max(counts):,}"]) + 10, 116))
     slanted = width_of(names) > cell + 6
     size = cell * len(names)
     below = size + 38 + slanted * width_of(names) * 0.6
@@ -163,9 +164,9 @@ def critical_difference_chart(ranks: Mapping[str, float], difference: float) -> 
     )
     drawing.text(left, 8, f"Critical difference {difference:.2f}", "start", fill=SOFT)
     drawing.line([left, right], 56, INK)
-    for rank in range(1, len(names) + 1, -(-len(names) // 12)):
-        drawing.line(axis.place(rank, left, right), [51, 56], INK)
-        drawing.text(axis.place(rank, left, right), 42, str(rank))
+    for tick in range(1, len(names) + 1, math.ceil(len(names) / 12)):
+        drawing.line(axis.place(tick, left, right), [51, 56], INK)
+        drawing.text(axis.place(tick, left, right), 42, str(tick))
     for number, (name, rank) in enumerate(zip(names, values, strict=True)):
         across, is_left = axis.place(rank, left, right), number < half
         height = first_row + 19 * (number if is_left else len(names) - 1 - number)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import functools
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +57,11 @@ class Gallery:
     title: str
     caption: str
     tiles: Sequence[Tile]
+
+    @property
+    def across(self) -> int:
+        """How many tiles stand in a row of a wide page, so that the rows are about even."""
+        return max(5, math.ceil(len(self.tiles) / math.ceil(len(self.tiles) / 7)))
 
 
 @dataclass(frozen=True)

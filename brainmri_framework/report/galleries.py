@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from brainmri_framework.data.dataset import ScanRecord
+from brainmri_framework.data.sources import FileSource
 from brainmri_framework.engine.pipeline import Pipeline
 from brainmri_framework.engine.scans import chain_key
 from brainmri_framework.evaluation.classification import are_probabilities
 from brainmri_framework.evaluation.evaluate import Evaluation
 from brainmri_framework.report.document import Gallery, Tile
-from brainmri_framework.report.pictures import TILE, as_jpeg, grey_slice, with_outlines
+from brainmri_framework.report.pictures import TILE, Picture, as_jpeg, grey_slice, with_outlines
 from brainmri_framework.report.stages import step_panels, typical_scan
 from brainmri_framework.report.tables import Table
 from brainmri_framework.results.outlines import first_outlines
@@ -27,10 +29,8 @@ MOST_TILES = 6
 Value = TypeVar("Value")
 
 
-def remembered(cache: Cache | None, compute: Callable[[], Value], *key: object) -> Value:
+def remembered(cache: Cache, compute: Callable[[], Value], *key: object) -> Value:
     """What the cells of a study, and reruns, compute only once."""
-    if cache is None:
-        return compute()
     return cache.remember(digest("report", package_digest("brainmri_framework"), key), compute)
 
 
@@ -53,14 +53,14 @@ def worst_mistakes(evaluation: Evaluation) -> pd.DataFrame:
 
 
 def mistakes_gallery(
-    evaluation: Evaluation, cache: Cache | None, prefix: str = ""
+    evaluation: Evaluation, cache: Cache, prefix: str = ""
 ) -> Iterator[Gallery | Table]:
     """Pictures of the worst mistakes; for a table, their rows."""
     scores, dataset = evaluation.scores, evaluation.dataset
     if not scores.answers or (mistakes := worst_mistakes(evaluation)).empty:
         return
     title = f"The worst mistakes of {evaluation.recipe.name}"
-    caption = "The most confident of each kind, and at most one for each patient or set of copies."
+    caption = "The most confident of each kind, at most one for each patient or set of copies."
     classes = np.array(scores.scorer.classes, dtype=object)
     samples = dataset.samples.iloc[mistakes["row"]]
     truth, called = classes[mistakes["truth"]], classes[mistakes["predicted"]]
@@ -69,7 +69,7 @@ def mistakes_gallery(
         header = ["Sample", "True", "Predicted", "Score"]
         yield Table(f"{prefix}mistakes", title, caption, header, rows)
         return
-    measure = "probability" if are_probabilities(scores.answers[0].scores) else "score"
+    belief = "{:.0%}" if are_probabilities(scores.answers[0].scores) else "score {:.2f}"
     tiles, records = [], [dataset.scans[scan] for scan in samples["scan"]]
     for record, index, (name, true, predicted, score) in zip(
         records, samples["slice"].tolist(), rows, strict=True
@@ -77,13 +77,13 @@ def mistakes_gallery(
         if index < 0:
             areas = record.mask.areas if record.mask else ()
             index = int(np.argmax(areas)) if any(areas) else record.shape[0] // 2
-        picture = _picture(record, index, None, cache)
-        tiles.append(Tile(picture, f"{true}, called {predicted}", f"{measure} {score:.2f}", name))
+        said = f"called {predicted} ({belief.format(score)})"
+        tiles.append(Tile(_picture(record, index, None, cache), true, said, name))
     masks = " True masks are blue." * any(r.mask and any(r.mask.areas) for r in records)
-    yield Gallery(title, caption + masks, tiles)
+    yield Gallery(title, f"{caption} The true class is in bold.{masks}", tiles)
 
 
-def outlines_gallery(evaluation: Evaluation, cache: Cache | None) -> Iterator[Gallery]:
+def outlines_gallery(evaluation: Evaluation, cache: Cache) -> Iterator[Gallery]:
     """Scans at even steps from the worst outline to the best, so that none is picked by eye."""
     dataset, outlines = evaluation.dataset, first_outlines(evaluation.predictions)
     overlaps = evaluation.scores.overlaps
@@ -100,10 +100,10 @@ def outlines_gallery(evaluation: Evaluation, cache: Cache | None) -> Iterator[Ga
     tiles = []
     for place in np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_TILES)).round():
         area, scan, index = largest[who := ranked[int(place)]]
-        picture = _picture(dataset.scans[scan], index, outlines[scan].unpack()[index], cache)
-        tiles.append(
-            Tile(picture, f"Dice {dice[who]:.2f}" if dice else f"{area:,} pixels", "", who)
-        )
+        found = outlines[scan].unpack()[index]
+        label = f"Dice {dice[who]:.2f}" if dice else f"{area:,} pixels"
+        picture = _picture(dataset.scans[scan], index, found, cache)
+        tiles.append(Tile(picture, label, "" if found.any() else "no outline on this slice", who))
     if tiles:
         caption = (
             "In orange, over the true masks in blue. Patients are taken at even steps from the "
@@ -115,12 +115,13 @@ def outlines_gallery(evaluation: Evaluation, cache: Cache | None) -> Iterator[Ga
         yield Gallery(f"Outlines of {evaluation.recipe.name}", caption, tiles)
 
 
-def steps_gallery(evaluation: Evaluation, cache: Cache | None) -> Iterator[Gallery]:
+def steps_gallery(evaluation: Evaluation, cache: Cache) -> Iterator[Gallery]:
     """One slice after each image step, as far as the steps are fitted."""
     dataset, recipe = evaluation.dataset, evaluation.recipe
-    if dataset.table is not None or (recipe.tuned and not evaluation.fitted):
+    if dataset.table is not None:
         return
-    pipeline = evaluation.fitted or Pipeline.of(recipe)
+    chosen = recipe.changed(evaluation.choices[-1]) if evaluation.choices else recipe
+    pipeline = evaluation.fitted or Pipeline.of(chosen)
     ready = itertools.takewhile(
         lambda s: s.fitted or not s.learns, pipeline.image + pipeline.outline
     )
@@ -137,14 +138,21 @@ def steps_gallery(evaluation: Evaluation, cache: Cache | None) -> Iterator[Galle
     caption = record.name + f", slice {index}" * (record.shape[0] > 1) + ". The region is orange."
     if any(step.learns for step in steps):
         caption += " These are the saved model's steps, which were trained on this scan too."
+    if len(steps) < len(pipeline.image + pipeline.outline):
+        caption += " The next step learns; brainmri preview draws it from the run's folder."
     yield Gallery(f"The steps of {recipe.name}", caption, tiles)
 
 
-def _picture(record: ScanRecord, index: int, found: Mask | None, cache: Cache | None) -> bytes:
-    grey = remembered(
-        cache, lambda: grey_slice(record.source.load(), index, TILE), "slice", record.digest, index
-    )
-    return as_jpeg(with_outlines(grey, found, record.mask.unpack()[index] if record.mask else None))
+def _picture(record: ScanRecord, index: int, found: Mask | None, cache: Cache) -> bytes:
+    def grey() -> Picture:
+        source = record.source
+        if isinstance(source, FileSource) and len(source.parts) > 1:
+            # Of a numbered series, one file is enough.
+            return grey_slice(replace(source, parts=(source.parts[index],)).load(), 0, TILE)
+        return grey_slice(source.load(), index, TILE)
+
+    true = record.mask.unpack()[index] if record.mask else None
+    return as_jpeg(with_outlines(remembered(cache, grey, record.digest, index), found, true))
 
 
 def _mask_key(record: ScanRecord) -> str:

@@ -121,9 +121,8 @@ def on_protocol(evaluation: Evaluation, summary: Mapping[str, Any], citations: C
             else citations.mention(resampler, _settings(evaluation.recipe, "resampler", resampler))
         )
         said = (
-            f"There {'were' if summary['splits'] > 1 else 'was'} {count(summary['splits'], 'split')}"
-            f", from {source}. Each kept {group} on one side, and all that learns was fitted on "
-            "the training side alone."
+            f"Evaluation used {count(summary['splits'], 'split')} from {source}. Each kept {group} "
+            "on one side, and all that learns was fitted on the training side alone."
         )
     if "auc" in summary["metrics"] and summary["splits"] > 1:
         said += " AUC was taken within splits and averaged."

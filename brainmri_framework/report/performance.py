@@ -17,7 +17,7 @@ from brainmri_framework.report.text import clipped
 
 MOST_DRAWN_CLASSES = 20
 MOST_DOTS = 60
-PATIENT_SCORES = {"correct": "Share of samples right", "dice": "Dice"}
+PATIENT_SCORES = {"correct": "Accuracy", "dice": "Dice"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def curve_figures(subjects: Sequence[Subject], prefix: str = "") -> Iterator[Fig
         answers, classes = one.scores.answers, range(len(one.scores.scorer.classes))
         if curves := mean_curves(answers, classes if one.positive is None else [one.positive]):
             auc = one.scores.estimates["auc" if one.of_class is None else ("auc", one.of_class)][0]
-            name = f"{clipped(one.name, 30)} (AUC {auc:.3f})" if one.name else f"AUC {auc:.3f}"
+            name = one.name and f"{clipped(one.name, 29)} (AUC {auc:.3f})"
             roc.append(
                 Series(name, np.append(0, GRID), np.append(0, curves.sensitivity), one.style)
             )
@@ -72,8 +72,9 @@ def curve_figures(subjects: Sequence[Subject], prefix: str = "") -> Iterator[Fig
         about = stated = first.scores.scorer.classes[first.positive]
     if roc:
         averaged = ", averaged over splits" * (len(first.scores.answers) > 1)
-        chart = line_chart(roc, Axis.unit("1 - specificity"), Axis.unit("Sensitivity"), [0, 1])
-        caption = f"For {about}{averaged}. Guessing gives the diagonal."
+        chart = line_chart(roc, Axis.unit("False positive rate"), Axis.unit("Sensitivity"), [0, 1])
+        area = "" if first.name else f"; AUC {auc:.3f}"
+        caption = f"For {about}{averaged}{area}. Guessing gives the diagonal."
         yield Figure(f"{prefix}roc", "ROC", caption, chart)
         chart = line_chart(precision, Axis.unit("Recall"), Axis.unit("Precision"), prevalence)
         caption = f"For {about}{averaged}." + " Guessing gives the level line." * bool(prevalence)
@@ -87,12 +88,12 @@ def curve_figures(subjects: Sequence[Subject], prefix: str = "") -> Iterator[Fig
         yield Figure(f"{prefix}calibration", "Calibration", caption, chart)
 
 
-def confusion_figure(scores: Scores, name: str, title: str) -> Iterator[Figure]:
-    classes = scores.scorer.classes
+def confusion_figure(scores: Scores, name: str, of: str = "") -> Iterator[Figure]:
+    classes, title = scores.scorer.classes, "Confusion matrix" + f" of {of}" * bool(of)
     if scores.answers and len(classes) <= MOST_DRAWN_CLASSES:
         repeats = scores.answers[-1].repeat + 1
         summed = f", summed over {repeats} repeats" * (repeats > 1)
-        caption = f"Samples{summed}, shaded by their share of the true class."
+        caption = f"Counts{summed}, shaded by their share of the row."
         yield Figure(name, title, caption, confusion_chart(classes, scores.confusion()))
 
 
@@ -129,4 +130,4 @@ def patient_figures(tables: Mapping[Subject, pd.DataFrame], prefix: str = "") ->
         if series:
             chart = line_chart(series, Axis.over("Percentile", [0, 100]), Axis.unit(title))
             caption = "From the worst patient to the best."
-            yield Figure(f"{prefix}patients-{column}", f"{title}, by patient", caption, chart)
+            yield Figure(f"{prefix}patients-{column}", f"{title} by patient", caption, chart)

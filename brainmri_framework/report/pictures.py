@@ -36,13 +36,15 @@ def coloured(picture: Picture) -> Picture:
 def with_outlines(picture: Picture, found: Mask | None, true: Mask | None = None) -> Picture:
     """Draw the borders of masks that cover the picture's field of view, at any size."""
     picture = coloured(picture)
-    # The true border is the wider one, so that it shows where the two agree.
-    for mask, colour, thickness in ((true, TRUE, 2), (found, FOUND, 1)):
+    # The true mask is also tinted, so that it shows where the two borders agree.
+    for mask, colour, tint, width in ((true, TRUE, 0.25, 1), (found, FOUND, 0, 2)):
         if mask is not None and mask.any():
             inside = _stretched(mask.view(np.uint8), picture)
+            if tint:
+                picture[inside > 0] = picture[inside > 0] * (1 - tint) + np.multiply(colour, tint)
             borders, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-            width = thickness * max(1, max(picture.shape) // 512)
-            cv2.polylines(picture, borders, True, colour, width, cv2.LINE_AA)
+            thickness = width * max(1, max(picture.shape) // 512)
+            cv2.polylines(picture, borders, True, colour, thickness, cv2.LINE_AA)
     return picture
 
 

@@ -34,14 +34,14 @@ def leaderboard(
     columns = dict([(title, cells) for title, cells in found.items() if any(cells)][:MOST_COLUMNS])
     if not ranked:
         return
-    caption = f"Ranked by {spoken(metric)}, with 95% intervals."
+    caption = "With 95% intervals."
     baselines = [number for number, entrant in enumerate(ranked) if entrant.role == "baseline"]
     if baselines:
         caption += " The baselines, in grey, ignore the tumour."
     scored = [bounds for bounds in found[heading(metric)] if bounds]
     yield Table(
         f"{prefix}leaderboard",
-        "Leaderboard",
+        f"Methods ranked by {spoken(metric)}",
         caption + " A name leads to that method's own report.",
         ["Method", *columns],
         list(zip(map(_name, ranked), *columns.values(), strict=True)),
@@ -71,7 +71,8 @@ def differences(
         best = max(methods, key=lambda entrant: entrant.value(metric) or 0)
         lead, pairs = comparison.study.keys.reference or best.name, comparison.differences
         pairs = pairs[(pairs["dataset"] == best.dataset) & (pairs["metric"] == metric)]
-        rows, baselines = [], []
+        pairs = pairs.sort_values("against", ascending=False, kind="stable")
+        rows, baselines = list[tuple[str, Bounds, float, str]](), list[int]()
         for pair in pairs[(pairs["first"] == lead) | (pairs["second"] == lead)].itertuples():
             sign, other = (1, pair.second) if pair.first == lead else (-1, pair.first)
             ends = (

@@ -22,18 +22,17 @@ from brainmri_framework.report.text import Bounds, decimal, heading, p_value, sp
 from brainmri_framework.runtime.cache import Cache
 
 Summary = Mapping[str, Any]
+_AUDIT_HINT = "What shortcuts score on this data is shown by brainmri audit, and by every study."
 
 
-def write_run_report(
-    evaluation: Evaluation, summary: Summary, folder: Path, cache: Cache | None = None
-) -> None:
+def write_run_report(evaluation: Evaluation, summary: Summary, folder: Path, cache: Cache) -> None:
     """Write `report.html`, `tables/` and `figures/` into a run's folder."""
     scores, recipe, dataset = evaluation.scores, evaluation.recipe, evaluation.dataset
     sections = [
         Section("Scores", _score_tables(summary)),
         Section(
             "Classification",
-            performance.confusion_figure(scores, "confusion", "Confusion matrix"),
+            performance.confusion_figure(scores, "confusion"),
             performance.curve_figures(performance.by_class(scores)),
             _class_tables(summary),
             galleries.mistakes_gallery(evaluation, cache),
@@ -46,7 +45,7 @@ def write_run_report(
             [methods.steps_table(recipe, dataset.table is not None)],
             _tuning(summary),
         ),
-        Section("Data", audit_findings(dataset, cache)),
+        Section("Data", audit_findings(dataset, cache), [Prose([_AUDIT_HINT])]),
         Section("Timings", _timings(evaluation.seconds)),
         Section("Methods", [_methods(evaluation, summary)]),
     ]
@@ -125,7 +124,7 @@ def _score_tables(summary: Summary) -> Iterator[Table]:
         is_binary = len(summary["confusion"]["classes"]) == 2 and summary["positive"]
         about = f"are for {summary['positive']}" if is_binary else "are means over the classes"
         caption += f" Sensitivity, specificity, F1 and AUC {about}."
-    yield Table("scores", "Scores", caption, ["Metric", *blocks], rows, bars)
+    yield Table("scores", "Scores on the test samples", caption, ["Metric", *blocks], rows, bars)
     if held_out := summary.get("held_out"):
         names = [n for n in ("balanced_accuracy", "auc", "dice") if n in summary["metrics"]]
         rows = [[name, *(own.get(n) for n in names)] for name, own in held_out.items()]
@@ -186,7 +185,7 @@ def _timings(seconds: Mapping[str, float]) -> Iterator[Table]:
     if seconds:
         rows = [(stage.capitalize(), float(taken)) for stage, taken in seconds.items()]
         caption = "By the clock. What came from the cache took next to no time."
-        yield Table("timings", "Timings", caption, ["Stage", "Seconds"], rows)
+        yield Table("timings", "Time for each stage", caption, ["Stage", "Seconds"], rows)
 
 
 def _methods(evaluation: Evaluation, summary: Summary) -> Prose:

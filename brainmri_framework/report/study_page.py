@@ -28,7 +28,7 @@ MOST_DETAILED_DATASETS = 6
 
 
 def write_study_report(
-    comparison: Comparison, summary: Mapping[str, Any], folder: Path, cache: Cache | None = None
+    comparison: Comparison, summary: Mapping[str, Any], folder: Path, cache: Cache
 ) -> None:
     """Write `report.html`, `tables/` and `figures/` into a study's folder."""
     study, several = comparison.study, len(comparison.datasets) > 1
@@ -44,12 +44,12 @@ def write_study_report(
     where = count(len(comparison.datasets), "dataset") if several else first
     compared = {entrant.name for entrant in comparison.entrants if entrant.role != "baseline"}
     read = methods.what_was_read(dataset_summary(comparison.datasets[first]))
-    verdict = summary["verdict"]
+    verdict, unnamed = summary["verdict"], study.name in ("study", "recipe")
     write_report(
         folder,
         sections,
         kind="study",
-        title=f"{count(len(compared), 'method') if study.name == 'study' else study.name} on {where}",
+        title=f"{count(len(compared), 'method') if unnamed else study.name} on {where}",
         subtitle=[study.keys.description, "" if several else f"{read}."],
         answers={name * several: verdict[name] for name in sorted(verdict, key=bool)},
         notes=summary["notes"],
@@ -57,7 +57,7 @@ def write_study_report(
 
 
 def _dataset_sections(
-    comparison: Comparison, name: str, prefix: str, cache: Cache | None
+    comparison: Comparison, name: str, prefix: str, cache: Cache
 ) -> Iterator[Section]:
     entrants = [entrant for entrant in comparison.entrants if entrant.dataset == name]
     yield Section(
@@ -121,7 +121,7 @@ def _timings(entrants: Sequence[Entrant], several: bool) -> Iterator[Table]:
     header = ["Method", *["Dataset"] * several, *(stage.capitalize() for stage in stages)]
     caption = "Seconds by the clock. A step that is shared or cached costs only its first user."
     if rows:
-        yield Table("timings", "Timings", caption, header, rows, folded=len(rows) > 12)
+        yield Table("timings", "Time for each stage", caption, header, rows, folded=len(rows) > 12)
 
 
 def _methods(comparison: Comparison) -> Prose:
@@ -131,6 +131,8 @@ def _methods(comparison: Comparison) -> Prose:
         if first := next((entrant for entrant in ran if entrant.dataset == dataset), None):
             assert first.evaluation
             protocol = methods.on_protocol(first.evaluation, first.summary, citations)
+            if len({e.splits_digest for e in ran if e.dataset == dataset}) > 1:
+                protocol = f"The splits varied; these are those of {first.name}. {protocol}"
             paragraphs.append(f"{methods.on_data(first.summary)} {protocol}")
     described: dict[tuple[str, str], None] = {}
     for entrant in ran:

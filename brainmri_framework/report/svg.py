@@ -96,11 +96,13 @@ class Axis:
         return cls.over(title, [0, 1])
 
     @classmethod
-    def of_powers(cls, title: str, values: Sequence[float]) -> Axis:
-        """A logarithmic axis, from one power of ten to another."""
-        first, last = math.floor(math.log10(min(values))), math.ceil(math.log10(max(values)))
-        powers = range(first, last + 1, math.ceil((last - first) / 5))
-        return cls(title, 10.0**first, 10.0**last, {10.0**n: f"{10.0**n:g}" for n in powers}, True)
+    def of_ratios(cls, title: str, values: Sequence[float]) -> Axis:
+        """A logarithmic axis, with ticks at those of the values that have room."""
+        margin, ticks = (max(values) / min(values)) ** 0.04, [min(values)]
+        for value in sorted(values):
+            ticks += [value] * (value > ticks[-1] * margin**2.5)
+        labels = {tick: f"{tick:g}" for tick in ticks}
+        return cls(title, min(values) / margin, max(values) * margin, labels, logarithmic=True)
 
     def place(self, values: Any, start: float = 0, end: float = 100) -> Any:
         """Where values lie, if the axis runs from `start` to `end`."""

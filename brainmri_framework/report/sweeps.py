@@ -71,7 +71,7 @@ def _lines(entrants: Sequence[Entrant], key: str, metric: str) -> dict[str, dict
 
 def _numeric_axis(key: str, values: list[float]) -> Axis:
     if min(values) > 0 and max(values) / min(values) > WIDEST_LINEAR_RATIO:
-        return Axis.of_powers(key, values)
+        return Axis.of_ratios(key, values)
     return Axis.over(key, values, 1 if all(type(value) is int for value in values) else 1e-12)
 
 

@@ -63,6 +63,12 @@ class Table:
     def numeric(self) -> list[bool]:
         return [not any(isinstance(c, str) for c in column) for column in self._columns]
 
+    @property
+    def dense(self) -> bool:
+        """Whether intervals must stand below their values for the table to fit."""
+        scores = sum(any(isinstance(cell, dict) for cell in column) for column in self._columns)
+        return scores + 2 * bool(self.bars) > 4
+
     @functools.cached_property
     def _columns(self) -> list[tuple[Any, ...]]:
         return list(zip(*self.rows, strict=True))

@@ -11,9 +11,9 @@ from brainmri_framework.evaluation.verdict import spoken
 Bounds = Mapping[str, Any]
 """A score as `metrics.json` has it: `value`, `low` and `high`."""
 
-_FOLDERS = re.compile(
-    r"""(?<![^\s'"(=\[])(?:/|[A-Za-z]:[\\/]|\\\\)(?:[^\s/\\<>][^/\\<>:\n]*[/\\])+"""
-)
+_ROOT = r"""(?<![^\s'"(=\[])(?:/|[A-Za-z]:[\\/]|\\\\)"""
+# A folder's name is one word of any kind, or a few plain ones.
+_FOLDERS = re.compile(_ROOT + r"(?:(?:[^\s/\\<>]+|[\w'-]+(?: [\w'()-]+){1,3})[/\\])+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
