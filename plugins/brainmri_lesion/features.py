@@ -33,6 +33,7 @@ def voxel_features(view: View, voxels: NDArray[np.intp]) -> Pixels:
         shares,
         _place(depth, tissue),
         _bright_masses(lead, depth),
+        _swelling(lead, depth > 6, tissue),
         *(
             blank if absent else _appearance(channel, tissue, shares)
             for channel, absent in zip(view.pixels, view.absent, strict=True)
@@ -93,6 +94,20 @@ def _bright_masses(pixels: Pixels, depth: Pixels) -> Iterator[Stack]:
     one_sided = np.maximum(bright - np.maximum(opposite, 0), 0)
     wide = blur(one_sided, 6)
     yield from (opposite, blur(one_sided, 2), wide, neighbours(wide).sum(axis=0))
+
+
+def _swelling(pixels: Pixels, inner: Mask, tissue: Mask) -> Iterator[Stack]:
+    """Signs of a faint, diffuse tumour: on one side, less fluid and slightly brighter tissue."""
+    fluid = blur(np.clip(-pixels, 0, 1) * inner, 4) / (blur(inner, 4) + 0.05)
+    lost = mirror(fluid) - fluid
+    yield from (fluid, mirror(fluid), neighbours(lost).mean(axis=0), blur(lost, 10))
+    level = blur(np.clip(pixels, -0.3, 1) * tissue, 4) / (blur(tissue, 4) + 0.05)
+    raised = level - mirror(level)
+    near, far = (neighbours(raised, distance).mean(axis=0) for distance in (1, 2))
+    yield from (near, far, blur(raised, 10), blur(near + far, 8))
+    fine = blur(pixels, 1)
+    folds = np.abs(fine - blur(pixels, 2))
+    yield from (folds, blur(folds, 3), morph(morph(fine, "closing", 4), "erode", 5))
 
 
 def _least_and_most(pair: Stack) -> tuple[Stack, Stack]:

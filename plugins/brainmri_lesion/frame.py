@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainmri_framework import Mask, Pixels
-from brainmri_imaging.regions import fill_holes
-from brainmri_lesion.stacks import Stack, areas, blur, morph, resize, warp
+from brainmri_imaging.head import head_mask
+from brainmri_lesion.stacks import Stack, areas, blur, resize, warp
 
 HEAD_RADIUS = 44  # of a disk with the area of the widest slice
 LONGEST_REACH = 96  # from the centre; it bounds the work on pictures that show no head
@@ -51,7 +51,7 @@ def find_frame(pixels: Pixels, aspect: float = 1) -> tuple[Frame, Mask] | None:
     extent = np.multiply(pixels.shape[1:], (aspect, 1))
     shape = np.ceil(extent * SEARCH_SIDE / extent.max()).astype(int).tolist()
     square = resize(pixels, shape)
-    head = find_head(square)
+    head = head_mask(square)
     if not head.any():
         return None
     pose = _fit_pose(square, head)
@@ -64,18 +64,6 @@ def find_frame(pixels: Pixels, aspect: float = 1) -> tuple[Frame, Mask] | None:
     stretch = np.diag([*np.divide(pixels.shape[1:], shape)[::-1], 1])
     to_scan = np.linalg.inv(_centring(pixels.shape[1:])) @ stretch @ _centring(shape) @ to_square
     return Frame(pixels.shape[1:], size, to_scan), warp(head, to_square, size) > 0.5
-
-
-def find_head(pixels: Pixels) -> Mask:
-    """All that is enclosed by pixels well above the air's level."""
-    smooth = blur(pixels, 1.5)
-    some = smooth[:, ::4, ::4]
-    bright = some > some.mean()
-    if pixels.min() == pixels.max() or bright.all() or not bright.any():
-        return np.zeros(pixels.shape, dtype=bool)
-    air, tissue = np.median(some[~bright]), np.median(some[bright])
-    solid = morph(smooth > air + 0.4 * (tissue - air), "closing", 4)
-    return morph(np.stack([fill_holes(image) for image in solid]), "opening", 3)
 
 
 def placement(column: float = 0, row: float = 0, angle: float = 0, scale: float = 1) -> Matrix:

@@ -14,7 +14,6 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from brainmri_framework import Mask, Pixels, Scan
-from brainmri_imaging.regions import fill_holes
 from brainmri_lesion.features import voxel_features
 from brainmri_lesion.frame import placement
 from brainmri_lesion.stacks import areas, blur, depth_in, morph, neighbours, resize, warp
@@ -100,9 +99,8 @@ def relight(view: View, truth: Pixels, random: Generator) -> View:
 
 def strip_skull(scan: Scan, brain: Mask) -> Scan:
     """Leave only the brain, as in a scan that was stripped before it came here."""
-    kept = np.stack([fill_holes(image) for image in brain])
     air = scan.pixels.min(axis=(1, 2, 3), keepdims=True)
-    return scan.with_pixels(np.where(kept, scan.pixels, air))
+    return scan.with_pixels(np.where(brain, scan.pixels, air))
 
 
 def _feather(truth: Pixels) -> Pixels:

@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainmri_framework import Mask, Pixels, Scan
-from brainmri_imaging.regions import largest_region
+from brainmri_imaging.brain import brain_mask
+from brainmri_imaging.head import darken_padding
 from brainmri_lesion.frame import Frame, find_frame
-from brainmri_lesion.stacks import areas, depth_in, morph
+from brainmri_lesion.stacks import areas, depth_in
 
 SLICE_MILLIMETRES = 5
 SLICES_OF_A_HEAD = 32
@@ -50,18 +51,20 @@ class Seen(NamedTuple):
 
 def view_of(scan: Scan, lead: int) -> Seen | None:
     """The view of a scan, or None if its lead channel shows nothing."""
+    channels = [darken_padding(channel) for channel in scan.pixels]
+    channels.insert(0, channels.pop(lead))
     aspect = scan.spacing[1] / scan.spacing[2] if scan.spacing else 1
-    if (found := find_frame(scan.pixels[lead], aspect)) is None or not found[1].any():
+    if (found := find_frame(channels[0], aspect)) is None or not found[1].any():
         return None
     frame, head = found
-    channels = [scan.pixels[lead], *(c for index, c in enumerate(scan.pixels) if index != lead)]
     absent = [False, *(c.min() == c.max() or np.array_equal(c, channels[0]) for c in channels[1:])]
     framed = [frame.enter(channel, outside=channel.min()) for channel in channels]
 
     depth, area = depth_in(head), areas(head)
     core = (depth > min(10, depth.max() / 2)) & (area > 0.6 * area.max())[:, None, None]
     core = core if core.any() else head
-    brain = _rough_brain(framed[0], depth, core)
+    brain = brain_mask(framed[0])
+    brain = brain if brain.any() else core
     pixels = np.stack([_standardize(channel, head, core, brain) for channel in framed])
     return Seen(View(pixels, head, brain, np.array(absent)), frame, _slice_step(scan, head))
 
@@ -82,13 +85,6 @@ def densest_half(values: Pixels) -> tuple[float, float]:
     widths = ordered[half:] - ordered[: len(ordered) - half]
     start = widths.argmin()
     return float(ordered[start + half // 2]), float(widths[start])
-
-
-def _rough_brain(pixels: Pixels, depth: Pixels, core: Mask) -> Mask:
-    centre, width = densest_half(pixels[core])
-    tissue = (pixels >= centre - 1.3 * width) & (depth > 3)
-    brain = morph(morph(largest_region(morph(tissue, "erode", 3)), "dilate", 3), "closing", 4)
-    return brain if brain.any() else core
 
 
 def _standardize(pixels: Pixels, head: Mask, core: Mask, brain: Mask) -> Pixels:
