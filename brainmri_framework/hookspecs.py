@@ -73,7 +73,7 @@ def brainmri_recipes() -> Mapping[str, Path]:
 
 @hookspec(firstresult=True)
 def brainmri_demo_cohort(folder: Path, seed: int) -> Path | None:
-    """Write a labelled synthetic cohort into `folder` and return the path to run recipes on."""
+    """Write a labelled synthetic cohort into `folder`, and return that folder."""
 
 
 def recipes_in(folder: Path) -> dict[str, Path]:

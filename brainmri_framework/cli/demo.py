@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from brainmri_framework.cli import options
+from brainmri_framework.errors import PluginError
 
 STUDY = "papers"
 
@@ -30,7 +31,9 @@ def demo(out: Path, as_json: bool, **more: Any) -> None:
     cohort = out.resolve().with_name(f"{out.resolve().name}-synthetic")
     if not cohort.exists():
         with new_folder(cohort) as draft:
-            registry().manager.hook.brainmri_demo_cohort(folder=draft, seed=0)
+            if not registry().manager.hook.brainmri_demo_cohort(folder=draft, seed=0):
+                problems = " ".join(registry().problems())
+                raise PluginError(f"no plugin makes a demo cohort. {problems}")
     click.echo(
         f"The scans in {cohort} are synthetic: the scores say nothing about real patients.\n",
         err=as_json,

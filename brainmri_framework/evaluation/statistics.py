@@ -27,7 +27,8 @@ def paired_difference(first: Scores, second: Scores, metric: str) -> dict[str, A
     bounds = interval(differences, groups, proportion=False)
     draws = differences[1:][np.isfinite(differences[1:])]
     variance = draws.var() * groups / (groups - 1) if groups > 1 else np.inf
-    p_patients = _two_sided(differences[0], variance, groups - 1)
+    # However alike they are, a few patients can show no more than a sign test of them would.
+    p_patients = max(_two_sided(differences[0], variance, groups - 1), 0.5 ** (groups - 1))
     p_splits = None
     if metric in first.by_split and metric in second.by_split:
         by_split = (first.by_split[metric] - second.by_split[metric]).dropna()
@@ -55,10 +56,7 @@ def corrected_t_test(differences: ArrayLike, test_to_train: float) -> float:
 def _two_sided(difference: float, variance: float, freedom: int) -> float:
     if abs(difference) < 1e-12 or freedom < 1:
         return 1.0
-    if variance == 0:
-        # All agree, so only the signs tell.
-        return 0.5**freedom
-    return float(2 * special.stdtr(freedom, -abs(difference) / np.sqrt(variance)))
+    return float(2 * special.stdtr(freedom, -abs(difference) / np.sqrt(variance + 1e-300)))
 
 
 def holm(p_values: Sequence[float]) -> NDArray[np.float64]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from brainmri_framework.recipe.document import Text, at, fault, key_in, plain
 from brainmri_framework.recipe.settings import validated
 from brainmri_framework.recipe.steps import Step, first_word, read_step
 from brainmri_framework.recipe.tuning import Span, Tuned, Tuning, candidates, find_tuned
+from brainmri_framework.registry import registry
 
 MOST_STEPS = 200
 
@@ -122,7 +123,11 @@ def read_resampler(written: Any) -> Step | Path:
         return Path(written).absolute()
     if isinstance(written, list) and len(written) == 1:
         written = written[0]
-    return read_step(written or "sklearn.kfold", ["resampler"])
+    if written:
+        return read_step(written, ["resampler"])
+    default = read_step("sklearn.kfold", ["resampler"])
+    is_ambiguous = any(entries[0].name == "kfold" for entries in registry().clashes())
+    return default if is_ambiguous else replace(default, name="kfold")
 
 
 def _read_section(document: Mapping[str, Any], section: str) -> tuple[Step, ...]:

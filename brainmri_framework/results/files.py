@@ -36,7 +36,6 @@ def read_csv(path: Path, text_columns: list[str]) -> pd.DataFrame:
         dtype=dict.fromkeys(text_columns, "str"),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     for name in set(text_columns) & set(table):
         table[name] = table[name].fillna("").str.replace(r"^'([=+\-@\t\r])", r"\1", regex=True)

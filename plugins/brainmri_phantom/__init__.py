@@ -12,7 +12,7 @@ from brainmri_framework import hookimpl
 
 BRAINMRI_API = 1
 
-__getattr__, __dir__, _ = lazy_loader.attach(
+__getattr__, *_ = lazy_loader.attach(
     __name__, submod_attrs={"cohort": ["write_cohort"], "patient": ["Patient", "make_patient"]}
 )
 
