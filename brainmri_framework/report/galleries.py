@@ -103,7 +103,7 @@ def outlines_gallery(evaluation: Evaluation, cache: Cache) -> Iterator[Gallery]:
         found = outlines[scan].unpack()[index]
         label = f"Dice {dice[who]:.2f}" if dice else f"{area:,} pixels"
         picture = _picture(dataset.scans[scan], index, found, cache)
-        tiles.append(Tile(picture, label, "" if found.any() else "no outline on this slice", who))
+        tiles.append(Tile(picture, label, "" if found.any() else "not outlined here", who))
     if tiles:
         caption = (
             "In orange, over the true masks in blue. Patients are taken at even steps from the "

@@ -129,5 +129,6 @@ def patient_figures(tables: Mapping[Subject, pd.DataFrame], prefix: str = "") ->
                 )
         if series:
             chart = line_chart(series, Axis.over("Percentile", [0, 100]), Axis.unit(title))
-            caption = "From the worst patient to the best."
-            yield Figure(f"{prefix}patients-{column}", f"{title} by patient", caption, chart)
+            who = "patient" if subject.scores.scorer.dataset.patients else "scan"
+            caption = f"From the worst {who} to the best."
+            yield Figure(f"{prefix}patients-{column}", f"{title} by {who}", caption, chart)

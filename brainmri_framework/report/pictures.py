@@ -36,15 +36,18 @@ def coloured(picture: Picture) -> Picture:
 def with_outlines(picture: Picture, found: Mask | None, true: Mask | None = None) -> Picture:
     """Draw the borders of masks that cover the picture's field of view, at any size."""
     picture = coloured(picture)
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    reach = max(1, round(max(picture.shape) / 512))
     # The true mask is also tinted, so that it shows where the two borders agree.
-    for mask, colour, tint, width in ((true, TRUE, 0.25, 1), (found, FOUND, 0, 2)):
+    for mask, colour, tint in ((true, TRUE, 0.25), (found, FOUND, 0)):
         if mask is not None and mask.any():
             inside = _stretched(mask.view(np.uint8), picture)
             if tint:
                 picture[inside > 0] = picture[inside > 0] * (1 - tint) + np.multiply(colour, tint)
-            borders, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-            thickness = width * max(1, max(picture.shape) // 512)
-            cv2.polylines(picture, borders, True, colour, thickness, cv2.LINE_AA)
+            border = cv2.morphologyEx(
+                inside, cv2.MORPH_GRADIENT, cross, iterations=reach, borderValue=0
+            )
+            picture[border > 0] = colour
     return picture
 
 

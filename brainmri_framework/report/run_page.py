@@ -22,7 +22,7 @@ from brainmri_framework.report.text import Bounds, decimal, heading, p_value, sp
 from brainmri_framework.runtime.cache import Cache
 
 Summary = Mapping[str, Any]
-_AUDIT_HINT = "What shortcuts score on this data is shown by brainmri audit, and by every study."
+_AUDIT_HINT = "The commands audit and compare also measure what shortcuts score on this data."
 
 
 def write_run_report(evaluation: Evaluation, summary: Summary, folder: Path, cache: Cache) -> None:
@@ -152,7 +152,9 @@ def _class_tables(summary: Summary) -> Iterator[Table]:
         yield Table("classes", "Scores for each class", "Against all the others.", header, rows)
     rows = [[name, *row] for name, row in zip(classes, counts, strict=True)]
     caption = "True classes down, predicted ones across."
-    yield Table("confusion", "Confusion counts", caption, ["True", *classes], rows, folded=True)
+    yield Table(
+        "confusion", "Confusion counts", caption, ["True class", *classes], rows, folded=True
+    )
 
 
 def _patients(scores: Scores, summary: Summary) -> Iterator[Block]:

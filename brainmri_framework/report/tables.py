@@ -94,15 +94,17 @@ class Table:
 
     def _frame(self) -> pd.DataFrame:
         """Unrounded numbers, with the ends of intervals in columns of their own."""
-        names, columns = [], []
+        columns: dict[str, list[Any]] = {}
         for name, cells in zip(map(shown, self.header), self._columns, strict=True):
+            # A class or a method may be named like a column of ours.
+            while name in columns:
+                name += "_"
             if any(isinstance(cell, dict) for cell in cells):
-                names += [name, f"{name} low", f"{name} high"]
-                columns += [[c and c[end] for c in cells] for end in ("value", "low", "high")]
+                ends = {name: "value", f"{name} low": "low", f"{name} high": "high"}
+                columns |= {key: [c and c[end] for c in cells] for key, end in ends.items()}
             else:
-                names.append(name)
-                columns.append([shown(c) if isinstance(c, str) else c for c in cells])
-        return pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis="columns")
+                columns[name] = [shown(c) if isinstance(c, str) else c for c in cells]
+        return pd.DataFrame(columns)
 
 
 def _written(cell: Any) -> tuple[str, str]:

@@ -76,3 +76,8 @@ def test_names_stay_text_in_pages_and_figures(recipe, stacks, page, tmp_path):
 )
 def test_absolute_paths_are_cut(text, expected):
     assert shown(text) == expected
+
+
+def test_a_name_that_repeats_a_heading_keeps_its_column(tmp_path):
+    Table("t", "", "", ["Patient", "Patient"], [["=a", 1]]).export(tmp_path)
+    assert (tmp_path / "t.csv").read_text() == "Patient,Patient_\n'=a,1\n"
