@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from annotated_types import Ge
@@ -34,6 +34,8 @@ class BestOf(Wrapper):
     seed
         Decides the inner split and the seed of each try.
     """
+
+    example_parameters: ClassVar = {"classifier": "knn", "tries": 3}
 
     def __init__(
         self,

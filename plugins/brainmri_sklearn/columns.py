@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,8 @@ class Columns(ColumnExtractor):
     most_values
         The most features that a column of text gives. Rarer values count as new.
     """
+
+    example_parameters: ClassVar = {"names": ["age", "site"]}
 
     names: Annotated[list[str], MinLen(1)]
     categorical: Sequence[str] = ()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,8 @@ class LeaveOneOut(Resampler):
     column
         A column of the manifest or clinical table.
     """
+
+    example_parameters: ClassVar = {"column": "site"}
 
     column: str
 
