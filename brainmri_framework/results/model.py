@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from brainmri_framework.engine.pipeline import Pipeline
 from brainmri_framework.errors import InputError, some
 from brainmri_framework.evaluation.evaluate import Evaluation
 from brainmri_framework.recipe.recipe import Recipe
+from brainmri_framework.results.adapting import Scale, adapted
 from brainmri_framework.runtime.cache import digest
 from brainmri_framework.runtime.workers import Workers
 
@@ -34,7 +34,7 @@ class TrainedOn(BaseModel):
     normal: str | None
     positive: str | None
     table_columns: list[str]
-    eight_bit: bool
+    scale: Scale
     patients: list[str]
 
 
@@ -60,7 +60,7 @@ class Model:
             normal=dataset.normal,
             positive=dataset.positive,
             table_columns=[] if dataset.table is None else list(dataset.table.columns),
-            eight_bit=_is_eight_bit(dataset),
+            scale=Scale.of(dataset.scans),
             patients=sorted({_anonymous(name) for name in set(dataset.samples["patient"]) - {""}}),
         )
         recipe = evaluation.recipe
@@ -78,7 +78,7 @@ class Model:
         return predict(self.pipeline, measured, dataset, rows, known.classes, known.normal)
 
     def accept(self, dataset: Dataset) -> Dataset:
-        """Refuse data that the model cannot serve, and put a table's columns in its order."""
+        """Refuse data that the model cannot serve, and present the rest as it was trained."""
         known = self.trained_on
         if dataset.unit != known.unit:
             units = {"slice": "slices", "scan": "whole scans", "row": "a table's rows"}
@@ -100,18 +100,7 @@ class Model:
                 f"the model was trained on stacks of slices, and {cause}, but {dataset.name} holds "
                 "single pictures. Give it a volume, or a patient's folder of numbered slices."
             )
-        if dataset.channels != tuple(known.channels):
-            names = tuple(known.channels)
-            scans = [
-                replace(s, source=_Renamed(s.source, names), digest=digest(s.digest, names))
-                for s in dataset.scans
-            ]
-            note = f"The channels {some(dataset.channels)} stand in for the model's {some(names)}."
-            dataset = replace(dataset, scans=scans, notes=[*dataset.notes, note])
-        if known.eight_bit != _is_eight_bit(dataset):
-            note = "These scans and the training scans differ in their scale of intensities."
-            dataset = replace(dataset, notes=[*dataset.notes, note])
-        return dataset
+        return adapted(dataset, tuple(known.channels), known.scale)
 
     def seen_in_training(self, dataset: Dataset) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Which samples have a training patient's ID, and which are copies of training samples."""
@@ -133,28 +122,8 @@ class Model:
         return ""
 
 
-@dataclass(frozen=True)
-class _Renamed:
-    """A scan whose channels take the names that the model knows."""
-
-    source: Any
-    channels: tuple[str, ...]
-
-    def load(self) -> Any:
-        return replace(self.source.load(), channels=self.channels)
-
-    def write_outline(self, outline: Any, folder: Any) -> None:
-        self.source.write_outline(outline, folder)
-
-
 def _anonymous(patient: str) -> str:
     return digest("patient", patient.casefold())[:16]
-
-
-def _is_eight_bit(dataset: Dataset) -> bool:
-    return all(
-        0 <= s.intensity_extremes[0] <= s.intensity_extremes[1] <= 255 for s in dataset.scans
-    )
 
 
 def _fingerprints(dataset: Dataset) -> NDArray[np.uint8]:

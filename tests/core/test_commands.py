@@ -130,6 +130,17 @@ def test_a_model_refuses_other_channels(run_folder):
         bm.predict(run_folder, two)
 
 
+def test_scans_on_another_scale_get_the_same_labels(run_folder, cohort):
+    stack = bm.load_dataset(cohort).scans[0].source.load().pixels[0].copy()
+    stack[:, 0, :2] = 0, 255
+    eight_bit, sixteen_bit, unit = (
+        bm.predict(run_folder, bm.dataset_from_arrays([stack * factor]), jobs=1)["score_abnormal"]
+        for factor in (1, 257, 1 / 255)
+    )
+    np.testing.assert_allclose(sixteen_bit, eight_bit, atol=0.05)
+    np.testing.assert_allclose(unit, eight_bit, atol=0.05)
+
+
 def test_evaluate_leaves_out_known_patients_and_copies(run_folder, cohort, new_cohort):
     with pytest.raises(bm.InputError, match="--other-patients"):
         bm.evaluate(run_folder, new_cohort, jobs=1)
