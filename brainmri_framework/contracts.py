@@ -77,7 +77,8 @@ class Filter:
     def apply(self, scan: Scan) -> Scan:
         """Return `scan.with_pixels(...)`."""
         channels = (scan.slices(channel) for channel in range(len(scan.channels)))
-        return scan.with_pixels([[self.filter_slice(image) for image in c] for c in channels])
+        filtered: Any = [[self.filter_slice(image) for image in c] for c in channels]
+        return scan.with_pixels(filtered)
 
 
 class Segmenter:
@@ -97,7 +98,8 @@ class Segmenter:
     def apply(self, scan: Scan) -> Scan:
         """Return `scan.with_region(...)`."""
         channel = scan.channel_index(getattr(self, "channel", None))
-        return scan.with_region([self.segment_slice(image) for image in scan.slices(channel)])
+        regions: Any = [self.segment_slice(image) for image in scan.slices(channel)]
+        return scan.with_region(regions)
 
 
 class Extractor:

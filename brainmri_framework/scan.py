@@ -59,7 +59,7 @@ class Scan:
     def __post_init__(self) -> None:
         for name, dtype in _ARRAY_TYPES.items():
             if (array := getattr(self, name)) is not None:
-                view = np.ascontiguousarray(array, dtype=dtype).view()
+                view: NDArray[Any] = np.ascontiguousarray(array, dtype=dtype).view()
                 view.flags.writeable = False
                 object.__setattr__(self, name, view)
         if self.pixels.ndim != 4 or len(self.pixels) != len(self.channels):

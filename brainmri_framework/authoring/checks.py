@@ -50,7 +50,7 @@ class _Subject:
 
 def check_entry(entry: Entry, parameters: Mapping[str, Any]) -> list[Failure]:
     """Run every check on one registered component."""
-    failures = []
+    failures: list[Failure] = []
 
     def run(check: str, messages: Iterator[str], remedy: str = "") -> None:
         try:

@@ -15,7 +15,7 @@ _WEIGHTS_AT_ONCE = 4_000_000
 
 Weights = NDArray[np.float32]
 """(groups, resamples): how often each group was drawn."""
-Estimates = dict[Any, NDArray[np.float64]]
+Estimates = dict[Any, NDArray[np.floating[Any]]]
 """For each metric: its value on the data, followed by its value on each resample."""
 
 
@@ -42,7 +42,7 @@ def _weights(groups: NDArray[np.intp], seed: int, resamples: int) -> Iterator[We
         yield np.ascontiguousarray(weights.T)
 
 
-def interval(estimates: NDArray[np.float64], groups: int, proportion: bool) -> dict[str, Any]:
+def interval(estimates: NDArray[np.floating[Any]], groups: int, proportion: bool) -> dict[str, Any]:
     """The value with its expanded percentile interval.
 
     Plain percentiles are too narrow for few groups. Following Hesterberg (2015), the tails are

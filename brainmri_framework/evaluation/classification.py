@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from brainmri_framework.evaluation.bootstrap import Estimates, Weights, mean_of_defined
 
-Numbers = NDArray[np.float64]
+Numbers = NDArray[np.floating[Any]]
 Codes = NDArray[np.intp]
 
 BY_CLASS = ("sensitivity", "specificity", "f1", "auc")

@@ -59,7 +59,7 @@ class Comparison:
     @classmethod
     def of(cls, study: Study, datasets: dict[str, Dataset], entrants: list[Entrant]) -> Comparison:
         methods = [entrant for entrant in entrants if entrant.role != "baseline"]
-        wanted = dict.fromkeys([study.keys.metric, "dice"])
+        wanted: dict[str, None] = dict.fromkeys([study.keys.metric, "dice"])
         metrics = [m for m in wanted if any(entrant.value(m) is not None for entrant in methods)]
         metrics = metrics or [study.keys.metric]
 

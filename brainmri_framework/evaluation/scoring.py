@@ -142,7 +142,7 @@ class Scores:
         return {key: values for key, values in found.items() if np.isfinite(values[0])}
 
     def _estimate(self, weights: Weights) -> Estimates:
-        found = {}
+        found: Estimates = {}
         if self.answers:
             classes, positive = self.scorer.classes, self.scorer.positive
             index = classes.index(positive) if positive in classes else None

@@ -151,7 +151,7 @@ class Search:
         if self.metric == "auc" or not hasattr(steps[0].component, "predict_candidates"):
             classifiers = (estimators.fit_estimator(step, side) for step in steps)
             return [Prediction(test, *estimators.classify(c, values, classes)) for c in classifiers]
-        names = parameters_of(type(steps[0].component))
+        names = parameters_of(steps[0].component.__class__)
         settings = [{name: getattr(step.component, name) for name in names} for step in steps]
         with steps[0].blamed("an inner split"):
             answers = steps[0].component.predict_candidates(

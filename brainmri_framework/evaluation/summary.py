@@ -59,8 +59,8 @@ def summarize(evaluation: Evaluation) -> dict[str, Any]:
         summary["permutation_test"] = evaluation.permutation_test
     if evaluation.choices:
         count = len(evaluation.splits)
-        final = evaluation.choices[count:] or [None]
-        summary["tuning"] = {"splits": evaluation.choices[:count], "final": final[0]}
+        final = next(iter(evaluation.choices[count:]), None)
+        summary["tuning"] = {"splits": evaluation.choices[:count], "final": final}
     summary["notes"] = [*dataset.notes, *evaluation.notes]
     return summary
 

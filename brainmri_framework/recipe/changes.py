@@ -50,7 +50,8 @@ def changed(tree: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
     result = copy.deepcopy(dict(tree))
     for key, value in changes.items():
         with at(key):
-            path = [Text(part, getattr(key, "place", "")) for part in str(key).split(".")]
+            place = getattr(key, "place", "")
+            path: list[str] = [Text(part, place) for part in str(key).split(".")]
             _change(result, path, copy.deepcopy(value))
     return result
 

@@ -72,7 +72,7 @@ class Study:
         keys = validated(StudyKeys, _printable(document), "study key")
         _check_size(keys)
         recipes = _recipes(document, for_recipes)
-        shared = {
+        shared: dict[str, Changes] = {
             dataset: {"data": data, **{key: document.get(key) for key in OWNED_KEYS}}
             for dataset, data in _datasets(document, recipes).items()
         }

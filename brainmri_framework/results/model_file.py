@@ -48,7 +48,7 @@ _SKLEARN_PARTS = (
 
 def learned_state(component: Any) -> dict[str, Any]:
     """What fitting added to a component."""
-    parameters = parameters_of(type(component))
+    parameters = parameters_of(component.__class__)
     return {name: value for name, value in vars(component).items() if name not in parameters}
 
 

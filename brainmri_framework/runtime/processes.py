@@ -24,6 +24,8 @@ from brainmri_framework.runtime.threads import ONE_THREAD, one_thread
 SPAWN_AFTER_SECONDS = 0.2
 BATCH_SECONDS = 0.3
 BYTES_FOR_A_WORKER = 1 << 30
+# loky would replace a process that grows by 300 MB, and the new one would lack its function.
+_ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 def default_jobs() -> int:
@@ -124,7 +126,7 @@ class _OtherProcess:
                 raise RuntimeError("the workers are closed")
             if self._executor is None:
                 self._executor = loky.ProcessPoolExecutor(
-                    1, initializer=_prepare, initargs=(os.getpid(),), env=ONE_THREAD
+                    1, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
                 )
             future = self._executor.submit(function, argument)
         try:

@@ -53,6 +53,7 @@ class LesionDetector(Segmenter):
     """
 
     needs_stack: ClassVar[bool] = True
+    example_parameters: ClassVar[dict[str, int]] = {"copies": 3, "rounds": 2}
     confidence: Annotated[float, Interval(gt=0, lt=1)] = 0.75
     copies: Annotated[int, Interval(ge=0, le=100)] = 6
     rounds: Count = 100

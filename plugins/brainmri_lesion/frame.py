@@ -21,7 +21,7 @@ LONGEST_REACH = 96  # from the centre; it bounds the work on pictures that show 
 SEARCH_SIDE = 256
 MARGIN = 4
 
-Matrix = NDArray[np.float64]
+Matrix = NDArray[np.floating]
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,7 +66,7 @@ def tumor_probability(network: Network, features: Pixels) -> Pixels:
             sums = values @ weights + biases
             values = np.maximum(sums, 0)
         logits[start : start + BLOCK] = sums[:, 0]
-    return 0.5 + 0.5 * np.tanh(logits / 2)  # The logistic function, with no overflow.
+    return (1 + np.tanh(logits / 2)) / np.float32(2)  # The logistic function, with no overflow.
 
 
 def _scaled(features: NDArray[np.floating], scaling: list[Pixels]) -> Pixels:

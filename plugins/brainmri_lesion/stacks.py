@@ -32,7 +32,7 @@ def resize(stack: Stack, shape: Any) -> Pixels:
     return np.stack([cv2.resize(image, shape[::-1], interpolation=method) for image in stack])
 
 
-def warp(stack: Stack, matrix: NDArray[np.float64], shape: Any, outside: float = 0) -> Pixels:
+def warp(stack: Stack, matrix: NDArray[np.floating], shape: Any, outside: float = 0) -> Pixels:
     """Resample each slice. `matrix` takes (column, row, 1) of the result to the source."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.stack(

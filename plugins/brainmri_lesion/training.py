@@ -109,7 +109,7 @@ def _feather(truth: Pixels) -> Pixels:
 
 def _choose_voxels(view: View, truth: Pixels, known: Mask, random: Generator) -> NDArray[np.intp]:
     """As many tumour voxels from a small tumour as from a large one, and mostly hard others."""
-    count = min(VOXELS_OF_A_COPY, VOXELS_OF_A_SLICE * np.count_nonzero(known))
+    count = min(VOXELS_OF_A_COPY, VOXELS_OF_A_SLICE * int(known.sum()))
     usable = view.head & known[:, None, None]
     spread = blur(truth, 3)
     beside = spread + neighbours(spread).sum(axis=0) > 0.05

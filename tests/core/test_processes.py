@@ -239,3 +239,21 @@ def test_a_cluster_worker_that_is_set_up_wrongly_is_named(scheduler, tmp_path, m
         monkeypatch.setattr("brainmri_framework.runtime.cluster.installed_versions", lambda: older)
         with pytest.raises(bm.InputError, match=r"this machine has 0\.0\.1"):
             workers.map(abs, [1], "Items")
+
+
+def test_a_worker_may_grow_large(tmp_path):
+    parent, log = os.getpid(), tmp_path / "calls"
+    log.touch()
+
+    def work(item):
+        if os.getpid() == parent:
+            wait_for(lambda: len(log.read_text()) >= 3, seconds=60)
+        else:
+            vars(sys).setdefault("ballast", b"x" * 400_000_000)
+            time.sleep(1.1)
+            with log.open("a") as file:
+                file.write("x")
+        return os.getpid()
+
+    with Workers(jobs=2, cache=False) as workers:
+        assert len(set(workers.map(work, range(12), "Items"))) == 2

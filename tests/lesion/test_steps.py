@@ -21,9 +21,11 @@ def disk(row, column, radius, shape=(80, 80)):
 def test_the_frame_sets_a_head_upright_at_one_size(degrees):
     rows, columns = np.indices((300, 260))
     upright = (np.hypot((rows - 160) / 100, (columns - 110) / 70) < 1).astype(np.float32)
-    _, head = find_frame(ndimage.rotate(upright, degrees, reshape=False, order=1)[None])
+    turned = ndimage.rotate(upright, degrees, reshape=False, order=1)[None]
+    frame, head = find_frame(turned)
     assert head.sum() == pytest.approx(np.pi * HEAD_RADIUS**2, rel=0.02)
-    assert np.sum(head != head[..., ::-1]) < 0.015 * head.sum()
+    framed = frame.enter(turned)
+    assert np.abs(framed - framed[..., ::-1]).sum() < 0.015 * head.sum()
     assert head.any(axis=2).sum() / head.any(axis=1).sum() == pytest.approx(100 / 70, rel=0.03)
 
 
