@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 from typing import Any
@@ -61,4 +62,9 @@ def cli() -> None:
 def main() -> None:
     # Each worker has one core, so the libraries need not start pools of their own.
     os.environ.update(ONE_THREAD)
-    cli(prog_name="brainmri")
+    # Searching the libraries' objects for cycles would take a fifth of a short command.
+    gc.set_threshold(200_000)
+    try:
+        cli(prog_name="brainmri")
+    finally:
+        gc.freeze()

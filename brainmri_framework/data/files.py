@@ -80,9 +80,12 @@ class Readers:
             self.by_suffix |= dict.fromkeys(reader.suffixes, reader)
 
     def for_name(self, name: str) -> type[Reader] | None:
-        parts = name.rpartition("/")[2].lower().split(".")
-        suffixes = ("." + ".".join(parts[start:]) for start in range(1, len(parts)))
-        return next((self.by_suffix[s] for s in suffixes if s in self.by_suffix), None)
+        ending = name.rpartition("/")[2].lower()
+        while "." in ending:
+            ending = ending.partition(".")[2]
+            if reader := self.by_suffix.get(f".{ending}"):
+                return reader
+        return None
 
     def for_file(self, path: str) -> type[Reader] | None:
         if reader := self.for_name(path):

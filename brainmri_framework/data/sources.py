@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from brainmri_framework.errors import InputError
 from brainmri_framework.reading import Image, check_size
 from brainmri_framework.scan import Mask, Scan
 
+_ABOVE = re.compile(r"(?<![^/])\.\.(?![^/])")
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 
 
@@ -205,9 +207,10 @@ def write_outline(
     writer = Readers().by_suffix.get(suffix)
     if writer is None:
         raise InputError(f"no installed plugin writes {suffix} files. See `brainmri plugins`.")
-    for name, mask in zip(names, np.split(outline, len(names)), strict=True):
-        # A manifest may point above its own folder, and an outline must stay inside this one.
-        path = folder.joinpath(*("__" if p == ".." else p for p in (name + suffix).split("/")))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        affine = None if grid.is_picture else grid.placed()
-        writer().write_mask(Image(Turn.to_plane(grid, plane).undo(mask), affine), path)
+    # A manifest may point above its own folder, and an outline must stay inside this one.
+    paths = [folder / _ABOVE.sub("__", name + suffix).lstrip("/") for name in names]
+    for parent in {path.parent for path in paths}:
+        parent.mkdir(parents=True, exist_ok=True)
+    turn, affine = Turn.to_plane(grid, plane), None if grid.is_picture else grid.placed()
+    for path, mask in zip(paths, np.split(outline, len(names)), strict=True):
+        writer().write_mask(Image(turn.undo(mask), affine), path)

@@ -6,6 +6,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,9 @@ def evaluate_recipe(
         outcomes = outcomes[len(everything) :] + outcomes[: len(everything)]
     with _timed(seconds, "scoring"):
         predictions = [outcome.prediction for outcome in outcomes if outcome.prediction]
-        scores = search.scorer.score(predictions)
+        scores = search.scorer.score(
+            predictions, map_pairs=partial(workers.map, label="Scoring outlines")
+        )
         observed = scores.estimates.get(permutation.METRIC)
     optimistic = tested = None
     if recipe.protocol.split_by == "sample" and pipeline.model:

@@ -2,22 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from brainmri_framework.data.dataset import Dataset
+from brainmri_framework.data.masks import PackedMask
 from brainmri_framework.engine.method import Prediction
 from brainmri_framework.evaluation.bootstrap import Estimates, Weights
 from brainmri_framework.scan import Mask
 
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
+
 METRICS = ("dice", "iou", "hausdorff95", "false_alarm_rate")
+POINTS_OF_AN_ANCHOR = 8
+
+MapPairs = Callable[[Callable[["Pair"], "Overlap"], "list[Pair]"], Iterable["Overlap"]]
+
+
+class Pair(NamedTuple):
+    """A scan's outline and true mask, and which of its slices were tested."""
+
+    outline: PackedMask
+    truth: PackedMask
+    slices: tuple[int, ...]
+    spacing: tuple[float, float, float] | None
+    """None if no distance is wanted."""
+
+
+class Overlap(NamedTuple):
+    outlined: int
+    tumor: int
+    shared: int
+    hausdorff95: float
+
+
+def overlap_of(pair: Pair) -> Overlap:
+    kept = slice(None) if pair.slices[0] < 0 else list(pair.slices)
+    outlined, tumor = (int(np.array(m.areas)[kept].sum()) for m in (pair.outline, pair.truth))
+    if not tumor:
+        return Overlap(outlined, 0, 0, np.nan)
+    found, truth = pair.outline.unpack(), np.zeros(pair.truth.shape, dtype=bool)
+    truth[kept] = pair.truth.unpack()[kept]
+    distance = hausdorff95(found, truth, pair.spacing) if pair.spacing else np.nan
+    return Overlap(outlined, tumor, int(np.count_nonzero(found & truth)), distance)
 
 
 def overlap_table(
-    predictions: Sequence[Prediction], dataset: Dataset, distances: bool
+    predictions: Sequence[Prediction], dataset: Dataset, distances: bool, map_pairs: MapPairs = map
 ) -> pd.DataFrame:
     """A row for each tested patient of each split. A scan without a patient stands alone.
 
@@ -25,29 +61,20 @@ def overlap_table(
     (0 or 1) for the others.
     """
     samples = dataset.samples[["scan", "slice", "patient", "group"]].to_numpy()
-    known: dict[object, tuple[int, int, int, float]] = {}
-    rows = []
+    places, pairs = [], []
     for split, prediction in enumerate(predictions):
         tested: dict[tuple[int, str, int], list[int]] = {}
         for scan, index, patient, group in samples[prediction.rows]:
             tested.setdefault((scan, patient, group), []).append(index)
         for (scan, patient, group), indices in tested.items():
-            record, outline = dataset.scans[scan], prediction.outlines[scan]
-            if record.mask is None:
-                continue
-            if (key := (scan, outline.bits)) not in known:
-                kept = slice(None) if indices[0] < 0 else indices
-                areas = [int(np.sum(np.array(m.areas)[kept])) for m in (outline, record.mask)]
-                shared, distance = 0, np.nan
-                if areas[1]:
-                    found, truth = outline.unpack(), np.zeros(record.shape, dtype=bool)
-                    truth[kept] = record.mask.unpack()[kept]
-                    shared = int(np.count_nonzero(found & truth))
-                    if distances:
-                        distance = hausdorff95(found, truth, record.spacing or (1, 1, 1))
-                known[key] = (areas[0], areas[1], shared, distance)
-            rows.append((split, patient or record.name, group, *known[key]))
-    names = ["split", "patient", "group", "outlined", "tumor", "shared", "hausdorff95"]
+            if truth := (record := dataset.scans[scan]).mask:
+                spacing = (record.spacing or (1, 1, 1)) if distances else None
+                places.append((split, patient or record.name, group))
+                pairs.append(Pair(prediction.outlines[scan], truth, tuple(indices), spacing))
+    distinct = list(dict.fromkeys(pairs))  # Repeats often draw the same outline.
+    known = dict(zip(distinct, map_pairs(overlap_of, distinct), strict=True))
+    rows = [(*place, *known[pair]) for place, pair in zip(places, pairs, strict=True)]
+    names = ["split", "patient", "group", *Overlap._fields]
     totals = dict.fromkeys(names[3:6], "sum") | {"hausdorff95": "mean"}
     table = pd.DataFrame(rows, columns=names).groupby(names[:3], as_index=False).agg(totals)
     both, has_tumor = table["outlined"] + table["tumor"], table["tumor"] > 0
@@ -80,11 +107,27 @@ def hausdorff95(found: Mask, truth: Mask, spacing: Sequence[float]) -> float:
 
     if not found.any():
         return float(np.linalg.norm((np.array(found.shape) - 1) * spacing))
-    first, second = _border(found) * spacing, _border(truth) * spacing
-    return max(
-        float(np.percentile(KDTree(to, leafsize=32, balanced_tree=False).query(start)[0], 95))
-        for start, to in ((first, second), (second, first))
+    first, second = (
+        KDTree(_border(mask) * spacing, leafsize=32, balanced_tree=False, compact_nodes=False)
+        for mask in (found, truth)
     )
+    return max(_distance95(first, second), _distance95(second, first))
+
+
+def _distance95(start: KDTree, to: KDTree) -> float:
+    """The exact percentile, though most points are only placed below or above it.
+
+    A point's distance differs from that of a point nearby by at most the gap between the two.
+    """
+    points = start.data[start.indices]  # In the tree's order, neighbours are close.
+    anchors, anchor = points[::POINTS_OF_AN_ANCHOR], np.arange(len(points)) // POINTS_OF_AN_ANCHOR
+    distances = to.query(anchors)[0][anchor]
+    gaps = np.linalg.norm(points - anchors[anchor], axis=1)
+    least, most = distances - gaps, distances + gaps
+    unsure = most >= np.percentile(least, 95, method="lower")
+    unsure &= least <= np.percentile(most, 95, method="higher")
+    distances[unsure] = to.query(points[unsure])[0]
+    return float(np.percentile(distances, 95))
 
 
 def _border(mask: Mask) -> NDArray[np.intp]:

@@ -15,7 +15,7 @@ from brainmri_framework.engine.method import Prediction
 from brainmri_framework.evaluation import bootstrap
 from brainmri_framework.evaluation.bootstrap import Estimates, Weights
 from brainmri_framework.evaluation.classification import Answers, Codes, classification_estimates
-from brainmri_framework.evaluation.overlap import overlap_estimates, overlap_table
+from brainmri_framework.evaluation.overlap import MapPairs, overlap_estimates, overlap_table
 from brainmri_framework.evaluation.splits import repeat_numbers
 
 METRICS = (
@@ -54,7 +54,9 @@ class Scorer:
     def _codes(self, labels: Any) -> Codes:
         return np.searchsorted(np.array(self.classes, dtype=str), labels)
 
-    def score(self, predictions: Sequence[Prediction], distances: bool = True) -> Scores:
+    def score(
+        self, predictions: Sequence[Prediction], distances: bool = True, map_pairs: MapPairs = map
+    ) -> Scores:
         repeats = repeat_numbers([prediction.rows for prediction in predictions])
         answers = [
             Answers(
@@ -65,7 +67,7 @@ class Scorer:
         ]
         overlaps = None
         if self.outlines and predictions[0].outlines:
-            overlaps = overlap_table(predictions, self.dataset, distances)
+            overlaps = overlap_table(predictions, self.dataset, distances, map_pairs)
         return Scores(self, [prediction.rows for prediction in predictions], answers, overlaps)
 
 

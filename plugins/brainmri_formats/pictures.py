@@ -40,9 +40,10 @@ class PictureReader(Reader):
         return _read(path, labels=True)
 
     def write_mask(self, mask: Image, path: Path) -> None:
-        import PIL.Image
+        import cv2  # Unlike Pillow, it lets other threads run all the while.
 
-        PIL.Image.fromarray(mask.values[0] * np.uint8(255)).save(path, "PNG", compress_level=1)
+        unfiltered = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+        path.write_bytes(cv2.imencode(".png", mask.values[0] * np.uint8(255), unfiltered)[1])
 
 
 class TiffReader(PictureReader):
