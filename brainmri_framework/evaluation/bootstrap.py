@@ -11,8 +11,11 @@ from scipy import special
 
 RESAMPLES = 2_000
 CONFIDENCE = 0.95
+FEW_GROUPS = 10
+PROPORTION = (0.0, 1.0)
 _WEIGHTS_AT_ONCE = 4_000_000
 
+Limits = tuple[float, float]
 Weights = NDArray[np.float32]
 """(groups, resamples): how often each group was drawn."""
 Estimates = dict[Any, NDArray[np.floating[Any]]]
@@ -42,19 +45,26 @@ def _weights(groups: NDArray[np.intp], seed: int, resamples: int) -> Iterator[We
         yield np.ascontiguousarray(weights.T)
 
 
-def interval(estimates: NDArray[np.floating[Any]], groups: int, proportion: bool) -> dict[str, Any]:
+def interval(
+    estimates: NDArray[np.floating[Any]], groups: int, limits: Limits = PROPORTION
+) -> dict[str, Any]:
     """The value with its expanded percentile interval.
 
     Plain percentiles are too narrow for few groups. Following Hesterberg (2015), the tails are
-    widened as a t interval widens a normal one.
+    widened as a t interval widens a normal one. Resamples of very few groups cannot reach that
+    far, so there the t interval itself counts too, within the metric's `limits`.
     """
     value, draws = float(estimates[0]), estimates[1:][np.isfinite(estimates[1:])]
     if groups < 2 or len(draws) == 0:
         return {"value": value, "low": None, "high": None}
     tail = (1 - CONFIDENCE) / 2
-    widened = special.ndtr(np.sqrt(groups / (groups - 1)) * special.stdtrit(groups - 1, tail))
-    low, high = np.quantile(draws, [widened, 1 - widened]).tolist()
-    if proportion and low == high and value in (0, 1):
+    deviations = -np.sqrt(groups / (groups - 1)) * special.stdtrit(groups - 1, tail)
+    low, high = np.quantile(draws, special.ndtr([-deviations, deviations])).tolist()
+    if groups < FEW_GROUPS:
+        reach = float(deviations * draws.std())
+        low = max(min(low, value - reach), limits[0])
+        high = min(max(high, value + reach), limits[1])
+    if limits == PROPORTION and low == high and value in (0, 1):
         # No resample of a flawless score has a mistake; the exact binomial bound allows for some.
         bound = tail ** (1 / groups)
         low, high = (bound, 1.0) if value else (0.0, 1 - bound)

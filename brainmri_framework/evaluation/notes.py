@@ -7,10 +7,9 @@ import numpy as np
 from brainmri_framework.contracts import Split
 from brainmri_framework.engine.pipeline import Pipeline
 from brainmri_framework.errors import some
+from brainmri_framework.evaluation.bootstrap import FEW_GROUPS
 from brainmri_framework.evaluation.scoring import Scores
 from brainmri_framework.recipe.recipe import Recipe
-
-FEW_GROUPS = 10
 
 
 def notes_on(recipe: Recipe, pipeline: Pipeline, splits: list[Split], scores: Scores) -> list[str]:

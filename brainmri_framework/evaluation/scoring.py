@@ -22,7 +22,8 @@ METRICS = (
     *("accuracy", "balanced_accuracy", "sensitivity", "specificity", "f1", "auc", "mcc", "rmse"),
     *("dice", "iou", "hausdorff95", "false_alarm_rate"),
 )
-NOT_PROPORTIONS = ("mcc", "rmse", "hausdorff95")
+LIMITS = {"mcc": (-1.0, 1.0), "rmse": (0.0, np.inf), "hausdorff95": (0.0, np.inf)}
+"""Of the metrics that are not proportions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,7 @@ class Scores:
         keys = {name: name if of_class is None else (name, of_class) for name in METRICS}
         return {
             name: bootstrap.interval(
-                self.estimates[key], len(self.groups), name not in NOT_PROPORTIONS
+                self.estimates[key], len(self.groups), LIMITS.get(name, bootstrap.PROPORTION)
             )
             for name, key in keys.items()
             if key in self.estimates

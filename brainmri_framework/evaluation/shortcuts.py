@@ -10,8 +10,8 @@ from brainmri_framework.data.dataset import Dataset
 from brainmri_framework.data.numbers import is_number
 from brainmri_framework.errors import InputError, some, unknown
 from brainmri_framework.evaluation.baselines import applicable_baselines
+from brainmri_framework.evaluation.bootstrap import FEW_GROUPS
 from brainmri_framework.evaluation.evaluate import evaluate_recipe
-from brainmri_framework.evaluation.notes import FEW_GROUPS
 from brainmri_framework.evaluation.splits import plan_splits
 from brainmri_framework.recipe.loading import load_recipe
 from brainmri_framework.recipe.recipe import Recipe

@@ -24,7 +24,7 @@ def paired_difference(first: Scores, second: Scores, metric: str) -> dict[str, A
     """
     differences = first.estimates[metric] - second.estimates[metric]
     groups = len(first.groups)
-    bounds = interval(differences, groups, proportion=False)
+    bounds = interval(differences, groups, limits=(-1, 1))
     draws = differences[1:][np.isfinite(differences[1:])]
     variance = draws.var() * groups / (groups - 1) if groups > 1 else np.inf
     # However alike they are, a few patients can show no more than a sign test of them would.

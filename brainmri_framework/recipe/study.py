@@ -232,4 +232,4 @@ def _overridden(recipes: list[Recipe], cells: list[Cell]) -> Iterator[str]:
         keys = [key for key in OWNED_KEYS if key in recipe.document and own[key] != used[key]]
         keys += [f"data.{k}" for k, value in own["data"].items() if used["data"].get(k) != value]
         if keys:
-            yield f"The study overrode {some(keys)} of the recipe {recipe.name}."
+            yield f"The study overrode the {some(keys)} of the recipe {recipe.name}."

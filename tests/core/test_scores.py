@@ -79,14 +79,22 @@ def test_an_interval_counts_patients_and_not_slices():
     found = bootstrap.resampled(
         lambda weights: classification_estimates([one], 1, weights), np.arange(30), 0, 4000
     )
-    bounds = bootstrap.interval(found["accuracy"], 30, proportion=True)
+    bounds = bootstrap.interval(found["accuracy"], 30)
     expected = stats.ttest_1samp(right[::50].astype(float), 0).confidence_interval()
     assert (bounds["low"], bounds["high"]) == pytest.approx(expected, abs=0.03)
 
 
 def test_a_flawless_score_gets_the_exact_binomial_bound():
-    low = bootstrap.interval(np.ones(100), 12, proportion=True)["low"]
+    low = bootstrap.interval(np.ones(100), 12)["low"]
     assert low == pytest.approx(stats.binomtest(12, 12).proportion_ci().low)
+
+
+def test_a_few_patients_get_the_t_interval():
+    scores = np.array([0.62, 0.70, 0.66])
+    drawn = np.random.default_rng(0).choice(scores, (50_000, 3)).mean(axis=1)
+    bounds = bootstrap.interval(np.r_[scores.mean(), drawn], 3)
+    expected = stats.ttest_1samp(scores, 0).confidence_interval()
+    assert (bounds["low"], bounds["high"]) == pytest.approx(tuple(expected), abs=0.002)
 
 
 @pytest.mark.parametrize("slices", [1, 6])

@@ -54,7 +54,7 @@ def test_a_study_owns_the_splits_and_says_so(tmp_path):
         assert (cell.dataset, cell.recipe.data.path) == ("here", str(tmp_path / "scans"))
         assert (cell.recipe.protocol.seed, cell.recipe.resampler.parameters["folds"]) == (0, 4)
         assert cell.recipe.steps["model"][-1].parameters["gamma"] == 2
-    assert "overrode resampler, seed of the recipe mine" in study.notes[0]
+    assert "overrode the resampler, seed of the recipe mine" in study.notes[0]
 
 
 def test_shared_steps_run_once_even_without_the_cache(spots, scratch_registry):
