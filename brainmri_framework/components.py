@@ -6,9 +6,9 @@ import functools
 import inspect
 import re
 import typing
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -19,6 +19,7 @@ from brainmri_framework.registry import registry
 
 REQUIRED: Any = inspect.Parameter.empty
 SEED_PARAMETERS = ("seed", "random_state")
+Valid = TypeVar("Valid")
 
 
 class ParameterError(InputError):
@@ -114,7 +115,7 @@ def _checked_value(name: str, parameter: Parameter, value: Any) -> Any:
     if value is None and parameter.default is not REQUIRED and not parameter.accepts(None):
         return parameter.default
     try:
-        return parameter.adapter.validate_python(value)
+        return in_any_case(parameter.adapter.validate_python, value)
     except ValidationError as error:
         raise ParameterError(
             f"{name}.{parameter.name} cannot be {value!r:.200}: {explain(error.errors())}",
@@ -122,14 +123,39 @@ def _checked_value(name: str, parameter: Parameter, value: Any) -> Any:
         ) from None
 
 
+def in_any_case(validate: Callable[[Any], Valid], value: Any) -> Valid:
+    """Validate, taking `RBF` for the choice `rbf`."""
+    try:
+        return validate(value)
+    except ValidationError as error:
+        spellings = {
+            fault["input"]: choice
+            for fault in error.errors()
+            for choice in _choices(fault)
+            if isinstance(fault["input"], str) and fault["input"].lower() == choice.lower()
+        }
+        return validate(_respelled(value, spellings))
+
+
+def _respelled(value: Any, spellings: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _respelled(entry, spellings) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_respelled(entry, spellings) for entry in value]
+    return spellings.get(value, value) if isinstance(value, str) else value
+
+
+def _choices(fault: Any) -> list[str]:
+    if fault["type"] != "literal_error":
+        return []
+    return [choice.strip("'") for choice in re.split(", | or ", fault["ctx"]["expected"])]
+
+
 def explain(faults: Iterable[Any]) -> str:
     """Say what pydantic would have allowed."""
     reasons = []
     for fault in faults:
-        if fault["type"] == "literal_error":
-            allowed = [
-                choice.strip("'") for choice in re.split(", | or ", fault["ctx"]["expected"])
-            ]
+        if allowed := _choices(fault):
             reasons.append(unknown("value", fault["input"], allowed).rstrip("."))
         else:
             reasons.append(

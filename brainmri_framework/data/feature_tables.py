@@ -23,7 +23,8 @@ OWN_COLUMNS = ["sample", "patient", "label", "group"]
 _ID_NAME = re.compile(
     r"(.* )?(id|uid|mrn)|index|idx|row( number)?|n[or]|number|sample|fold|split|unnamed.*|level 0|"
 )
-_INFINITE = r"[-+]?inf(?:inity)?"
+# These make a column one of numbers, so that it is refused and not passed over as text.
+_ALMOST_NUMBER = r"[-+]?inf(?:inity)?|\([\d.,]+\)|[\d.,]+-|[-+]?[\d.,]+ ?%"
 
 
 def is_own_table(table: pd.DataFrame) -> bool:
@@ -113,14 +114,12 @@ def _numbers(listing: Listing, name: str) -> pd.Series | None:
     cells = without_missing(listing.columns[name])
     numeric = cells.str.fullmatch(NUMBER)
     others = ~numeric & (cells != "")
-    if (
-        numeric.sum() + cells[others].str.fullmatch(_INFINITE, case=False).sum()
-        <= others.sum() // 2
-    ):
+    almost = cells[others].str.fullmatch(_ALMOST_NUMBER, case=False)
+    if numeric.sum() + almost.sum() <= others.sum() // 2:
         return None
     values = cells.where(numeric, "nan").astype(float)
     if (faulty := others | np.isinf(values)).any():
         place = "line " + listing.rows["line"].astype(str) + ": '" + cells
-        cause = f"' in the column {name} is no finite number. Correct it, or leave it empty."
+        cause = f"' in the column {name} is no plain, finite number. Correct it, or leave it empty."
         listing.blame(faulty, place + cause)
     return values

@@ -11,9 +11,10 @@ def applicable_baselines(dataset: Dataset) -> list[str]:
     if len(dataset.classes) < 2:
         return []
     has_scans = dataset.table is None
+    seen = slice(None) if dataset.unit == "scan" else slice(1, None)
     applies = {
         "majority": True,
-        "shortcut-file": len({(s.shape, s.file_type) for s in dataset.scans}) > 1,
+        "shortcut-file": len({(s.shape[seen], s.file_type) for s in dataset.scans}) > 1,
         "shortcut-outline": has_scans,
         "shortcut-position": has_scans and dataset.stacked and dataset.unit == "slice",
     }

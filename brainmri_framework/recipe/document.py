@@ -20,6 +20,8 @@ MOST_NESTING = 32
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")
 _FLOAT = re.compile(r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)")
+_NO_BREAK = "\xa0".encode()
+_PASTED_SPACES = re.compile(rb"(?:^|[:,-])(?: |%b)+" % _NO_BREAK, re.M)
 
 
 class Text(str):
@@ -79,6 +81,8 @@ def read_document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: cannot read it: {error.strerror}.") from None
     if len(content) > MOST_BYTES:
         raise InputError(f"{path}: a recipe may have at most {MOST_BYTES:,} bytes.")
+    # Text that is copied from a web page has no-break spaces for its indents and after colons.
+    content = _PASTED_SPACES.sub(lambda found: found[0].replace(_NO_BREAK, b" "), content)
     document = parse(content, f"{path}, line {{}}")
     if not isinstance(document, dict):
         raise InputError(f"{path}: a recipe is a YAML mapping, with keys such as `features:`.")

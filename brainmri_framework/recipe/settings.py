@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from brainmri_framework.components import explain
+from brainmri_framework.components import explain, in_any_case
 from brainmri_framework.errors import InputError, unknown
 from brainmri_framework.recipe.document import fault, key_in, plain
 
@@ -24,7 +24,8 @@ def validated(model: type[Model], given: Any, what: str) -> Model:
         if key not in allowed:
             raise fault(key, unknown(what, key, allowed))
     try:
-        return model.model_validate({k: v for k, v in plain(given).items() if v is not None})
+        present = {key: value for key, value in plain(given).items() if value is not None}
+        return in_any_case(model.model_validate, present)
     except ValidationError as error:
         faults = error.errors()
         if not faults[0]["loc"]:

@@ -163,3 +163,11 @@ def test_any_change_gives_a_recipe_or_a_message(path, value):
         assert str(error)
     else:
         assert load_recipe(recipe.written()).written() == recipe.written()
+
+
+def test_choices_in_any_case_and_pasted_spaces_give_the_same_recipe(write):
+    clean = "data: {unit: scan}\nfeatures:\n  - glcm: {features: [asm]}\nmodel:\n  - lssvm:\n"
+    clean += "      kernel: rbf\n"
+    typed = clean.replace("scan", "Scan").replace("asm", "ASM").replace("rbf", "RBF")
+    expected = load_recipe(write(clean)).written()
+    assert load_recipe(write(typed.replace(" ", "\xa0"))).written() == expected

@@ -128,3 +128,10 @@ def test_public_uci_files(shared):
     message = shared.error("tables/segmentation-damaged.test")
     assert "line 17: the row has 12 values" in message
     assert "line 20: the row has 11 values" in message
+
+
+@pytest.mark.parametrize("spelling", ["({})", "{}-", "{}%"])
+def test_a_column_of_decorated_numbers_is_refused_and_not_dropped(disk, spelling):
+    rows = [f"{n}.5,{spelling.format(n + 0.25)},{'ab'[n % 2]}" for n in range(6)]
+    disk.text("t.csv", "\n".join(["size,shift,label", *rows]))
+    assert f"line 2: '{spelling.format(0.25)}' in the column shift" in disk.error("t.csv")
