@@ -33,8 +33,9 @@ class LeakError(PluginError):
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest known name and all that are allowed."""
     allowed = sorted(known)
-    nearest = difflib.get_close_matches(str(name).lower(), allowed, n=1)
-    guess = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    lowered = {one.lower(): one for one in allowed}
+    nearest = difflib.get_close_matches(str(name).lower(), lowered, n=1)
+    guess = f" Did you mean '{lowered[nearest[0]]}'?" if nearest else ""
     return f"unknown {what} '{name}'.{guess} Allowed: {', '.join(allowed) or 'none'}."
 
 

@@ -13,7 +13,9 @@ import pandas as pd
 from brainmri_framework.api.running import fill_run_folder
 from brainmri_framework.api.session import Data, Machine, OnRead, open_data, with_data
 from brainmri_framework.contracts import Split
+from brainmri_framework.data.channels import UnknownChannelError
 from brainmri_framework.data.dataset import Dataset
+from brainmri_framework.data.naming import GREY
 from brainmri_framework.engine.method import Prediction
 from brainmri_framework.errors import InputError, some
 from brainmri_framework.evaluation.evaluate import Evaluation
@@ -148,7 +150,18 @@ def data_for_model(
     labelled: bool = True,
 ) -> Dataset:
     stacked = None if labelled else model.trained_on.stacked
-    dataset = model.accept(open_data(data, recipe.data, workers, None, labelled, stacked))
+    options, own = recipe.data, model.trained_on.channels
+    try:
+        dataset = open_data(data, options, workers, None, labelled, stacked)
+    except UnknownChannelError as error:
+        if options.channels not in (own, model.recipe.data.channels) or options.align_to:
+            raise
+        if error.available != [GREY] or len(own) > 1:
+            raise model.other_channels(options.path, error.available) from None
+        # Plain pictures do not say which sequence they show.
+        options = options.model_copy(update={"channels": None})
+        dataset = open_data(data, options, workers, None, labelled, stacked)
+    dataset = model.accept(dataset)
     dataset = replace(dataset, notes=[*dataset.notes, *model.notes])
     if on_read:
         on_read(dataset)

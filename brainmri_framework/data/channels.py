@@ -18,6 +18,14 @@ from brainmri_framework.errors import InputError, unknown
 FILES_ASKED = 15
 
 
+class UnknownChannelError(InputError):
+    """The data lacks a channel that was asked for."""
+
+    def __init__(self, message: str, available: Sequence[str]) -> None:
+        super().__init__(message)
+        self.available = list(available)
+
+
 def chosen_channels(
     available: Sequence[str], options: DataOptions
 ) -> tuple[tuple[str, ...], str | None]:
@@ -29,7 +37,8 @@ def chosen_channels(
         hint = ""
         if list(available) == [GREY]:
             hint = " Name a picture's planes in data.planes, or files' patterns in data.channels."
-        raise InputError(f"{options.path}: data.{key}: {unknown('channel', name, available)}{hint}")
+        cause = unknown("channel", name, available)
+        raise UnknownChannelError(f"{options.path}: data.{key}: {cause}{hint}", available)
 
     channels = dict.fromkeys(found(name, "channels") for name in options.channels or available)
     return tuple(channels), options.align_to and found(options.align_to, "align_to")

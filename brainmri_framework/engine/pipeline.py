@@ -109,6 +109,11 @@ def _check_columns(step: LiveStep, dataset: Dataset) -> None:
                 f"step '{step.id}' may not read the column '{name}': it is the label or an ID, "
                 "and would give the answer away."
             )
+        if dataset.columns.columns.empty:
+            raise InputError(
+                f"step '{step.id}' reads the column '{name}', but {dataset.name} has no columns. "
+                "Give a table that has it: --set data.table=FILE."
+            )
         if column_named(dataset, name) is None:
             raise InputError(f"step '{step.id}': {unknown('column', name, dataset.columns)}")
 

@@ -18,7 +18,7 @@ def inventory(audit: Audit) -> dict[str, str]:
     if sizes := sorted(audit["samples_by_patient"].values()):
         spread = f"{sizes[0]:,} to {sizes[-1]:,}, median {sizes[len(sizes) // 2]:,}"
         lines["Samples a patient"] = spread
-        by_class = [f"{name} {n:,}" for name, n in audit["patients_by_class"].items()]
+        by_class = [f"{name} ({n:,})" for name, n in audit["patients_by_class"].items()]
         lines["Patients by class"] = some(by_class)
     for key in ("sizes", "file_types", "intensity_ranges"):
         entries = [f"{name} ({n:,})" for name, n in audit[key].items()]
@@ -54,7 +54,7 @@ def _on_samples(audit: Audit) -> Iterator[str]:
 def _on_split(audit: Audit) -> Iterator[str]:
     split = audit["given_split"]
     if split and split["test_with_copy"]:
-        by_class = [f"{name} {n:,}" for name, n in split["test_with_copy_by_class"].items()]
+        by_class = [f"{name} ({n:,})" for name, n in split["test_with_copy_by_class"].items()]
         yield (
             f"{split['test_with_copy']:,} of the {split['test']:,} given test samples have a copy "
             f"in training ({split['test_with_exact_copy']:,} exact). By class: {some(by_class)}."

@@ -53,7 +53,7 @@ def show_dataset(summary: Mapping[str, Any]) -> None:
     counts = f"{summary['samples']:,} samples ({_UNITS[summary['unit']]}), {patients}"
     say(f"{summary['dataset']}: {counts}, {summary['groups']:,} groups", "bold")
     if summary["classes"]:
-        say("Classes: " + ", ".join(f"{name} {n:,}" for name, n in summary["classes"].items()))
+        say("Classes: " + ", ".join(f"{name} ({n:,})" for name, n in summary["classes"].items()))
     if summary["channels"]:
         say("Channels: " + ", ".join(summary["channels"]))
     say(f"Layout: {summary['layout']}\n")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from brainmri_framework.runtime.cache import digest
 from brainmri_framework.runtime.workers import Workers
 
 # These say which files and samples were used for training, and nothing about new ones.
-_KEYS_OF_ONE_DATASET = ("path", "layout", "table", "sheet", "id", "where", "exclude", "on_error")
+_KEYS_OF_ONE_DATASET = ("path", "layout", "table", "sheet", "where", "exclude", "on_error")
 
 
 class TrainedOn(BaseModel):
@@ -91,16 +92,24 @@ class Model:
                 raise InputError(f"{dataset.name} lacks the model's columns {some(missing)}.")
             return replace(dataset, table=dataset.table[known.table_columns])
         if len(dataset.channels) != len(known.channels):
-            raise InputError(
-                f"the model was trained on the channels {some(known.channels)}, but {dataset.name} "
-                f"has {some(dataset.channels)}. Name the ones that match with --channels."
-            )
+            raise self.other_channels(dataset.name, dataset.channels)
         if known.stacked and not dataset.stacked and (cause := self._why_stacks()):
             raise InputError(
                 f"the model was trained on stacks of slices, and {cause}, but {dataset.name} holds "
                 "single pictures. Give it a volume, or a patient's folder of numbered slices."
             )
         return adapted(dataset, tuple(known.channels), known.scale)
+
+    def other_channels(self, data: object, channels: Sequence[str]) -> InputError:
+        """The refusal of data whose channels are not the model's."""
+        own = self.trained_on.channels
+        remedy = "If some show the same, list them in the model's order with --channels."
+        if len(channels) < len(own):
+            remedy = "Train a model on the channels that both have, with --channels."
+        return InputError(
+            f"the model was trained on the channels {some(own)}, but {data} has "
+            f"{some(channels)}. {remedy}"
+        )
 
     def seen_in_training(self, dataset: Dataset) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Which samples have a training patient's ID, and which are copies of training samples."""

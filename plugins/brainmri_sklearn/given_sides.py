@@ -78,10 +78,11 @@ class GivenSplit(Resampler):
 
 
 def _column(samples: Samples, name: str) -> NDArray[np.str_]:
-    if samples.columns is None or name not in samples.columns:
-        known = [] if samples.columns is None else samples.columns
+    known = {} if samples.columns is None else dict(samples.columns.items())
+    alike = [own for own in known if own.casefold() == name.casefold()]
+    if not alike:
         raise InputError(f"resampler: {unknown('column', name, known)}")
-    return samples.columns[name].to_numpy(dtype=str)
+    return known[name if name in known else alike[0]].to_numpy(dtype=str)
 
 
 def _apart(samples: Samples, train: NDArray[np.bool_], test: NDArray[np.bool_], what: str) -> Split:

@@ -130,6 +130,22 @@ def test_a_model_refuses_other_channels(run_folder):
         bm.predict(run_folder, two)
 
 
+def test_a_model_of_one_sequence_takes_plain_pictures_and_one_of_two_does_not(cohort, small_recipe):
+    stacks = np.random.default_rng(0).integers(0, 256, (6, 2, 2, 16, 16))
+    picture = next(cohort.rglob("*_1.png"))
+
+    def trained(channels):
+        images = [stack[: len(channels)] for stack in stacks]
+        data = bm.dataset_from_arrays(images, ["a", "b"] * 3, channels=channels)
+        return bm.run(small_recipe, data, jobs=1)
+
+    read = []
+    assert len(bm.predict(trained(["flair"]), picture, on_read=read.append)) == 1
+    assert "The model's flair was read from grey." in read[0].notes
+    with pytest.raises(bm.InputError, match=r"trained on the channels t1, t2, but .* has grey"):
+        bm.predict(trained(["t1", "t2"]), picture)
+
+
 def test_scans_on_another_scale_get_the_same_labels(run_folder, cohort):
     stack = bm.load_dataset(cohort).scans[0].source.load().pixels[0].copy()
     stack[:, 0, :2] = 0, 255

@@ -102,7 +102,7 @@ def test_leave_one_patient_out():
 
 def test_leave_one_out_names_its_splits_and_drops_a_patient_of_two_sites():
     samples = samples_of("ababab", [0, 1, 2, 2, 3, 4], site=list("xxxyyy"))
-    first, second = checked_splits(create("leave_one_out", column="site"), samples)
+    first, second = checked_splits(create("leave_one_out", column="Site"), samples)
     assert (first.name, first.test.tolist(), first.train.tolist()) == ("x", [0, 1, 2], [4, 5])
     assert (second.name, second.train.tolist()) == ("y", [0, 1])
     assert "1 of 3 training samples" in first.note
