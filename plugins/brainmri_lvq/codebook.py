@@ -14,7 +14,8 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from brainmri_framework import InputError
-from brainmri_lvq.competition import MOST_VECTORS, Floats, Integers
+from brainmri_lvq.competition import Floats, Integers
+from brainmri_lvq.lanes import MOST_VECTORS
 
 Start = Literal["proportional", "even", "kmeans", "random"]
 VectorCount = Annotated[int, Interval(ge=1, le=MOST_VECTORS // 2)]

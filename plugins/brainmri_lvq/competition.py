@@ -6,14 +6,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from brainmri_lvq.lanes import FEATURES_AT_ONCE, LANES, MOST_VECTORS, least_key, measure_lanes
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 
 BATCH = 64
 """Rows are fetched this many at a time, so that the waits for memory overlap."""
-MOST_VECTORS = 2**16
-"""A vector's index must fit into the last 16 bits of its squared distance."""
-LAST_KEY = 2**63 - 1
+CACHE_LINE = 64
 
 
 def read_only(rows: Floats) -> Floats:
@@ -24,13 +24,23 @@ def read_only(rows: Floats) -> Floats:
 
 
 @njit(inline="always")
-def transposed(vectors: Floats) -> Floats:
-    """The codebook as (features, vectors), with zero features added up to a multiple of four.
+def aligned_zeros(size: int) -> Floats:
+    """Zeros that start on a cache line, so that no block of lanes lies across two."""
+    room = np.zeros(size + LANES)
+    start = -np.int64(room.ctypes.data) % CACHE_LINE // room.itemsize
+    return room[start : start + size]
 
-    In this layout the processor measures several vectors with each instruction.
+
+@njit(inline="always")
+def transposed(vectors: Floats) -> Floats:
+    """The codebook as (features, vectors), in which several are measured with each instruction.
+
+    Features of zero, and vectors infinitely far away, fill it up to whole blocks.
     """
     count, features = vectors.shape
-    codebook = np.zeros(((features + 3) // 4 * 4, count))
+    height, width = features + -features % FEATURES_AT_ONCE, count + -count % LANES
+    codebook = aligned_zeros(height * width).reshape(height, width)
+    codebook[0, count:] = np.inf
     for vector in range(count):
         for feature in range(features):
             codebook[feature, vector] = vectors[vector, feature]
@@ -49,45 +59,30 @@ def fetch(rows: Floats, order: Integers, step: int, batch: Floats) -> None:
 @njit(inline="always")
 def measure(codebook: Floats, batch: Floats, place: int, squares: Floats) -> None:
     """Write the squared distance from one row of the batch to each vector."""
-    features, vectors = codebook.shape
-    for vector in range(vectors):
-        squares[vector] = 0.0
-    for block in range(features // 4):
-        feature = 4 * block
-        first, second = batch[place, feature], batch[place, feature + 1]
-        third, fourth = batch[place, feature + 2], batch[place, feature + 3]
-        for vector in range(vectors):
-            squares[vector] += (
-                (first - codebook[feature, vector]) ** 2
-                + (second - codebook[feature + 1, vector]) ** 2
-                + (third - codebook[feature + 2, vector]) ** 2
-                + (fourth - codebook[feature + 3, vector]) ** 2
-            )
+    for first in range(0, len(squares), LANES):
+        measure_lanes(codebook, batch, place, first, squares)
 
 
 @njit(inline="always")
-def nearest(bits: NDArray[np.int64], skipped: int = -1) -> int:
-    """The index of the least square but for the skipped one, given the squares' bit patterns.
+def nearest(squares: Floats, vectors: int, skipped: int = -1) -> int:
+    """The index of the least square but for the skipped one.
 
     Positive floats sort as their bits do. With the index in the last bits, one minimum without
     branches finds it; squares that agree to 11 digits tie, and the first of them wins.
     """
-    least = LAST_KEY
-    for vector in range(len(bits)):
-        key = bits[vector] & -MOST_VECTORS | vector
-        least = min(least, LAST_KEY if vector == skipped else key)
-    return least & (MOST_VECTORS - 1)
+    # Once distances overflow, a vector that only fills up the codebook could win.
+    return min(least_key(squares, skipped) & (MOST_VECTORS - 1), vectors - 1)
 
 
 @njit(inline="always")
 def rounded_winner(
-    squares: Floats, bits: NDArray[np.int64], rounding: float, draw: float, skipped: int
+    squares: Floats, vectors: int, rounding: float, draw: float, skipped: int
 ) -> int:
-    """The vector that minimises `round(||x - w|| / rounding)`, or `||x - w||` if that is 0.
+    """The vector that minimises `round(||x - w|| / rounding)`; the nearest one, if that is 0.
 
     `draw`, in [0, 1), picks among those that tie.
     """
-    winner = nearest(bits, skipped)
+    winner = nearest(squares, vectors, skipped)
     if rounding == 0:
         return winner
     # Rounding keeps the order, so all that lie below the next half tie with the nearest.
@@ -113,12 +108,11 @@ def winners(rows: Floats, vectors: Floats) -> Integers:
 def _winners(rows: Floats, vectors: Floats, order: Integers) -> Integers:
     codebook = transposed(vectors)
     batch = np.zeros((BATCH, len(codebook)))
-    squares = np.empty(len(vectors))
-    bits = squares.view(np.int64)
+    squares = aligned_zeros(codebook.shape[1])
     found = np.empty(len(rows), np.intp)
     for row in range(len(rows)):
         if row % BATCH == 0:
             fetch(rows, order, row, batch)
         measure(codebook, batch, row % BATCH, squares)
-        found[row] = nearest(bits)
+        found[row] = nearest(squares, len(vectors))
     return found

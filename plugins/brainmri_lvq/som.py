@@ -15,6 +15,7 @@ from brainmri_lvq.competition import (
     BATCH,
     Floats,
     Integers,
+    aligned_zeros,
     fetch,
     measure,
     nearest,
@@ -40,7 +41,7 @@ def organize(
     """
     falloffs = np.exp(-1 / (8 * radii**2))
     codebook = _organize(read_only(units), width, read_only(rows), order, rates, falloffs)
-    return np.ascontiguousarray(codebook[: rows.shape[1]].T)
+    return np.ascontiguousarray(codebook[: rows.shape[1], : len(units)].T)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
@@ -48,18 +49,17 @@ def _organize(
     start: Floats, width: int, rows: Floats, order: Integers, rates: Floats, falloffs: Floats
 ) -> Floats:
     codebook = transposed(start)
-    features, units = codebook.shape
+    features, units = len(codebook), len(start)
     height = units // width
     batch = np.zeros((BATCH, features))
-    squares, pulls = np.empty(units), np.empty(units)
-    bits = squares.view(np.int64)
+    squares, pulls = aligned_zeros(codebook.shape[1]), np.empty(units)
     gaussian = np.empty(max(2 * width, height))
     for step in range(len(order)):
         place = step % BATCH
         if place == 0:
             fetch(rows, order, step, batch)
         measure(codebook, batch, place, squares)
-        winner_line, winner_column = divmod(nearest(bits), width)
+        winner_line, winner_column = divmod(nearest(squares, units), width)
 
         # k half-units across and n lines down, 4 g^2 = k^2 + 3 n^2. So one table of falloff^(k^2)
         # serves both directions, and products fill it.

@@ -12,12 +12,14 @@ from brainmri_lvq.competition import (
     BATCH,
     Floats,
     Integers,
+    aligned_zeros,
     fetch,
     measure,
     read_only,
     rounded_winner,
     transposed,
 )
+from brainmri_lvq.lanes import pull_vector
 
 Decay = Literal["linear", "inverse", "constant"]
 
@@ -78,12 +80,13 @@ def train(
         0.0 if decimals is None else 10.0**-decimals,
         np.empty(0) if tie_draws is None else tie_draws,
     )
-    if not np.abs(codebook).max() < FARTHEST:
+    moved = np.ascontiguousarray(codebook[: rows.shape[1], : len(vectors)].T)
+    if not np.abs(moved).max() < FARTHEST:
         raise InputError(
             "the codebook flew apart, since its vectors were repelled more often than attracted. "
             "Use more vectors, a lower rate or fewer iterations, and scale the features."
         )
-    return np.ascontiguousarray(codebook[: rows.shape[1]].T)
+    return moved
 
 
 @njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
@@ -103,11 +106,10 @@ def _train(
     tie_draws: Floats,
 ) -> Floats:
     codebook = transposed(start)
-    features, vectors = codebook.shape
+    features, vectors = len(codebook), len(start)
     batch = np.zeros((BATCH, features))
     batch_labels = np.empty(BATCH, np.intp)
-    squares = np.empty(vectors)
-    bits = squares.view(np.int64)
+    squares = aligned_zeros(codebook.shape[1])
     vector_rates = np.full(vectors, rates[0])
     for step in range(len(order)):
         place = step % BATCH
@@ -118,13 +120,13 @@ def _train(
         measure(codebook, batch, place, squares)
 
         draw = tie_draws[step] if len(tie_draws) else 0.0
-        first = second = rounded_winner(squares, bits, rounding, draw, -1)
+        first = second = rounded_winner(squares, vectors, rounding, draw, -1)
         first_pull = 1.0 if vector_labels[first] == batch_labels[place] else -1.0
         second_pull = 0.0
         if in_pairs:
             # The draw's later digits are as good as a second draw.
             draw = draw * 2**20 - int(draw * 2**20)
-            second = rounded_winner(squares, bits, rounding, draw, first)
+            second = rounded_winner(squares, vectors, rounding, draw, first)
             second_pull = 1.0 if vector_labels[second] == batch_labels[place] else -1.0
             near, far = min(squares[first], squares[second]), max(squares[first], squares[second])
             if first_pull > 0 and second_pull > 0:
@@ -139,9 +141,7 @@ def _train(
             pull = second_pull if turn else first_pull
             if pull != 0:
                 stride = pull * (vector_rates[vector] if own_rates else rates[step])
-                for feature in range(features):
-                    gap = batch[place, feature] - codebook[feature, vector]
-                    codebook[feature, vector] += stride * gap
+                pull_vector(codebook, batch, place, vector, stride)
                 if own_rates:
                     vector_rates[vector] = min(rates[0], vector_rates[vector] / (1 + stride))
     return codebook
