@@ -34,11 +34,11 @@ def run(
     `recipe` is a bundled name, a file, a dict or a `Recipe`, and `changes` sets its dotted keys.
     With `out`, the run folder is written; if it holds this very result, that is returned.
     """
-    recipe = load_recipe(recipe, with_data(changes, data, channels))
     folder = None if out is None else Path(out)
-    if folder:
-        check_destination(folder, overwrite=True, inputs=[recipe.data.path])
     with Workers(**machine) as workers:
+        recipe = load_recipe(recipe, with_data(changes, data, channels))
+        if folder:
+            check_destination(folder, overwrite=True, inputs=[recipe.data.path])
         dataset = open_data(data, recipe.data, workers, on_read)
         if folder is None:
             return Result.of(evaluate_recipe(recipe, dataset, workers))

@@ -6,10 +6,13 @@ So a small job never waits for a pool, and a large one has every core.
 
 from __future__ import annotations
 
+import contextlib
+import importlib
 import os
 import pickle
 import queue
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -24,6 +27,7 @@ from brainmri_framework.runtime.threads import ONE_THREAD, one_thread
 SPAWN_AFTER_SECONDS = 0.2
 BATCH_SECONDS = 0.3
 BYTES_FOR_A_WORKER = 1 << 30
+SLOW_IMPORTS = ("cv2", "numba.np.arraymath", "sklearn.base")
 # loky would replace a process that grows by 300 MB, and the new one would lack its function.
 _ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
@@ -41,6 +45,9 @@ class Processes:
 
     def __init__(self, jobs: int) -> None:
         self._others = [_OtherProcess() for _ in range(jobs - 1)]
+        if self._others and "sklearn" not in sys.modules:
+            # This process has a second of imports ahead, in which another can do its own.
+            threading.Thread(target=self._others[0].warm_up, daemon=True).start()
 
     def close(self) -> None:
         for other in self._others:
@@ -101,6 +108,11 @@ class _OtherProcess:
         self._serving = threading.Lock()
         self._spawning = threading.Lock()
 
+    def warm_up(self) -> None:
+        # Any fault shows again when there is work.
+        with self._serving, contextlib.suppress(Exception):
+            self._call(_import_all, SLOW_IMPORTS)
+
     def serve(self, work: _Work) -> None:
         with self._serving:
             if work.all_taken.wait(0 if self._executor else SPAWN_AFTER_SECONDS):
@@ -160,6 +172,11 @@ def _prepare(parent: int) -> None:
     # Ctrl-C reaches every process of the terminal; the parent answers for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def _import_all(modules: Sequence[str]) -> None:
+    for module in modules:
+        importlib.import_module(module)
 
 
 def _install(function: bytes) -> None:

@@ -11,13 +11,13 @@ from annotated_types import Interval
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from brainmri_framework import InputError, Positive, unknown
 from brainmri_lssvm.exact import Solution, solve_exact
 from brainmri_lssvm.kernels import KERNEL_NAMES, Kernel, KernelName, Matrix, mean_squared_distance
 from brainmri_lssvm.primal import solve_linear, solve_low_rank
+from brainmri_sklearn.validation import training_set
 
 
 class LSSVM(ClassifierMixin, BaseEstimator):
@@ -122,10 +122,7 @@ class LSSVM(ClassifierMixin, BaseEstimator):
         return [predictions[number] for number in range(len(candidates))]
 
     def _read_training_set(self, X: ArrayLike, y: ArrayLike) -> tuple[Matrix, NDArray[np.intp]]:
-        samples, labels = validate_data(self, X, y, dtype=np.float64, order="C", copy=True)
-        if labels.dtype.kind not in "biuU":  # Those are always labels, and the check is slow.
-            check_classification_targets(labels)
-        self.classes_, classes = np.unique(labels, return_inverse=True)
+        samples, classes = training_set(self, X, y)
         if len(self.classes_) < 2:
             raise InputError(f"lssvm needs two classes, but got one class: '{self.classes_[0]}'.")
         return samples, classes
@@ -147,7 +144,7 @@ class LSSVM(ClassifierMixin, BaseEstimator):
             self.basis_ = np.eye(features)
             return solve_linear(samples, targets, weights, gammas)
         if self.kernel == "linear" or size <= self.exact_up_to:
-            self.basis_ = samples
+            self.basis_ = samples.copy()
             return solve_exact(kernel, samples, targets, weights, gammas)
         self.basis_ = samples[self._choose_landmarks(weights)]
         self.note_ = (

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from brainmri_framework import InputError
 from brainmri_lvq.competition import Floats, Integers
 from brainmri_lvq.lanes import MOST_VECTORS
+from brainmri_sklearn.validation import training_set
 
 Start = Literal["proportional", "even", "kmeans", "random"]
 VectorCount = Annotated[int, Interval(ge=1, le=MOST_VECTORS // 2)]
@@ -132,12 +132,7 @@ class CodebookClassifier(ClassifierMixin, BaseEstimator):
     """Each vector's class, as an index into `classes_`."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, names = validate_data(self, X, y, dtype=np.float64, order="C")
-        self.classes_, labels = np.unique(names, return_inverse=True)
-        if names.dtype.kind not in "biuU":
-            kind = type_of_target(self.classes_, raise_unknown=True)
-            if kind == "continuous":
-                raise InputError("Unknown label type: continuous. Labels must name classes.")
+        rows, labels = training_set(self, X, y)
         self._learn(rows, labels, np.random.default_rng(self.random_state))
         return self
 

@@ -43,7 +43,8 @@ class Rule(NamedTuple):
 def rate_schedule(rate: float, steps: int, decay: Decay) -> Floats:
     """The rate at step t of T: `a (1 - t/T)`, `a / (1 + 100 t/T)` or `a`."""
     if decay == "linear":
-        return np.arange(steps, 0, -1.0) * (rate / steps)
+        rates = np.arange(steps, 0, -1.0)
+        return np.multiply(rates, rate / steps, out=rates)
     if decay == "inverse":
         return rate / (1 + np.arange(steps) * (100 / steps))
     return np.full(steps, float(rate))

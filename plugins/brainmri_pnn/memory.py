@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from brainmri_sklearn.validation import training_set
 
 Numbers = NDArray[np.float64]
 
@@ -25,9 +26,7 @@ class VectorMemory(ClassifierMixin, BaseEstimator):
     """
 
     def _remember(self, X: ArrayLike, y: ArrayLike) -> None:
-        vectors, labels = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(labels)
-        self.classes_, self.labels_ = np.unique(labels, return_inverse=True)
+        vectors, self.labels_ = training_set(self, X, y)
         # Centring keeps the products small where a feature has a large offset.
         self.mean_ = vectors.mean(axis=0)
         self.vectors_ = vectors - self.mean_
