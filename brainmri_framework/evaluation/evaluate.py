@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -82,7 +83,8 @@ def evaluate_recipe(
             key = digest(search.keys(splits))
             tested = permutation.permutation_test(recipe, search, observed[0], key, workers)
     notes = notes_on(recipe, pipeline, splits, scores)
-    notes += [note for outcome in outcomes for note in outcome.notes]
+    # Of notes that differ only in their numbers, the last stays: the refit's, if there is one.
+    notes += {re.sub(r"\d[\d,.]*", "", n): n for one in outcomes for n in one.notes}.values()
     return Evaluation(
         recipe,
         dataset,
