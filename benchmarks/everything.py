@@ -12,7 +12,7 @@ from pathlib import Path
 from workloads import header
 
 KERNELS = ("glcm_kernels", "lssvm_kernels", "lvq_kernels", "pnn_kernels")
-OTHERS = ("whole_runs", "commands", "every_component", "duplicates")
+OTHERS = ("whole_runs", "commands", "every_component", "duplicates", "large_audit")
 
 
 def main():

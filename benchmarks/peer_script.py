@@ -8,6 +8,7 @@ The script looks for no duplicates, and gives no intervals and no report.
 """
 
 import sys
+import warnings
 from pathlib import Path
 
 import joblib
@@ -28,7 +29,8 @@ class Stock:
         self.skimage.io.imsave(path, mask * np.uint8(255), check_contrast=False)
 
     def tissues(self, values):
-        model = self.KMeans(4, n_init=1, random_state=0).fit(values[:, None].astype(np.float32))
+        with warnings.catch_warnings(action="ignore"):  # Blank slices have fewer than four values.
+            model = self.KMeans(4, n_init=1, random_state=0).fit(values[:, None].astype("f4"))
         return model.cluster_centers_.ravel().argsort().argsort()[model.labels_]
 
     def erode(self, mask, radius):
