@@ -46,8 +46,8 @@ def _on(comparison: Comparison, entrants: list[Entrant], metric: str) -> Iterato
     span = (
         "" if bounds["low"] is None else " (95% interval {low:.3f} to {high:.3f})".format(**bounds)
     )
-    has = "has the highest" if len(methods) > 1 else "has a"
-    yield f"{best.name} {has} {spoken(metric)}: {bounds['value']:.3f}{span}."
+    has = f"the highest {spoken(metric)}:" if len(methods) > 1 else f"a mean {spoken(metric)} of"
+    yield f"{best.name} has {has} {bounds['value']:.3f}{span}."
     pairs = comparison.differences
     pairs = pairs[(pairs["dataset"] == best.dataset) & (pairs["metric"] == metric)]
     leads = pairs[(pairs["first"] == best.name) & (pairs["against"] == "method")]
