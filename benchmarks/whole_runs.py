@@ -11,18 +11,22 @@ import brainmri_framework as bm
 PEER = [sys.executable, Path(__file__).with_name("peer_script.py")]
 
 
+def shortest(command):
+    """The better of two runs, each with a new output folder as its last argument."""
+    with scratch() as folder:
+        return min(measured([*command, folder / name])[0] for name in ("first", "second"))
+
+
 def main():
     with scratch() as folder:
         small, data = write_slices(folder / "small", 400), write_slices(folder / "data", 4_000)
         header("Recipe", "Ours", "Stock script", "Ratio (10x)", "Fastest peers", "Ratio (2x)")
         for method in ("lssvm", "lvq"):
             measured([*BRAINMRI, "run", method, "--data", small])
-            ours, _ = measured([*BRAINMRI, "run", method, "--data", data, "--out", folder / method])
+            ours = shortest([*BRAINMRI, "run", method, "--data", data, "--out"])
             cells = [f"{ours:.1f} s"]
             for libraries in ("stock", "fastest"):
-                peer, _ = measured(
-                    [*PEER, method, libraries, data, folder / f"{method}-{libraries}"]
-                )
+                peer = shortest([*PEER, method, libraries, data])
                 cells += [f"{peer:.1f} s", f"{peer / ours:.1f}x"]
             row(f"`{method}`", *cells)
         scaling(small, data, folder)
