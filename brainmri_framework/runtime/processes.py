@@ -6,7 +6,6 @@ So a small job never waits for a pool, and a large one has every core.
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import os
 import pickle
@@ -17,6 +16,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from typing import Any
 
 import cloudpickle
@@ -47,7 +47,7 @@ class Processes:
         self._others = [_OtherProcess() for _ in range(jobs - 1)]
         if self._others and "sklearn" not in sys.modules:
             # This process has a second of imports ahead, in which another can do its own.
-            threading.Thread(target=self._others[0].warm_up, daemon=True).start()
+            self._others[0].warm_up()
 
     def close(self) -> None:
         for other in self._others:
@@ -109,9 +109,8 @@ class _OtherProcess:
         self._spawning = threading.Lock()
 
     def warm_up(self) -> None:
-        # Any fault shows again when there is work.
-        with self._serving, contextlib.suppress(Exception):
-            self._call(_import_all, SLOW_IMPORTS)
+        """Spawn from this thread, so that no other imports loky's parts while it imports more."""
+        self._submit(_import_all, SLOW_IMPORTS)
 
     def serve(self, work: _Work) -> None:
         with self._serving:
@@ -130,19 +129,29 @@ class _OtherProcess:
             except BaseException as error:
                 work.results.put(error)
 
-    def _call(self, function: Callable[[Any], Any], argument: Any) -> Any:
+    def _submit(self, function: Callable[[Any], Any], argument: Any) -> Future[Any]:
         import loky
+        from loky.backend.context import LokyContext
 
         with self._spawning:
             if self._closed:
                 raise RuntimeError("the workers are closed")
             if self._executor is None:
+                # By name, the context would be that of joblib's copy, which may be half imported.
                 self._executor = loky.ProcessPoolExecutor(
-                    1, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
+                    1,
+                    context=LokyContext(),
+                    initializer=_prepare,
+                    initargs=(os.getpid(),),
+                    env=_ENVIRONMENT,
                 )
-            future = self._executor.submit(function, argument)
+            return self._executor.submit(function, argument)
+
+    def _call(self, function: Callable[[Any], Any], argument: Any) -> Any:
+        import loky
+
         try:
-            return future.result()
+            return self._submit(function, argument).result()
         except loky.BrokenProcessPool as error:
             self._executor = None
             raise PluginError(

@@ -20,7 +20,7 @@ from brainmri_framework.runtime.workers import Workers
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these send POSIX signals")
 
 PLUGIN = """
-import os, time
+import fcntl, os, time
 from pathlib import Path
 from brainmri_framework import Extractor
 
@@ -28,8 +28,10 @@ class Logged(Extractor):
     def extract(self, scan):
         log = Path({log!r})
         with log.open("a") as file:
-            print(os.getpid(), file=file)
-        while len(log.read_text().split()) > 3 and log.with_suffix(".hold").exists():
+            fcntl.flock(file, fcntl.LOCK_EX)
+            print(os.getpid(), file=file, flush=True)
+            number = len(log.read_text().split())
+        while number > 3 and log.with_suffix(".hold").exists():
             time.sleep(0.05)
         return {{"mean": scan.pixels[0].mean(axis=(1, 2)) ** {power}}}
 """
@@ -98,7 +100,8 @@ def test_a_stopped_run_leaves_nothing_and_goes_on(job, how):
     how = getattr(signal, how)
     job.hold.touch()
     process = job.start("out", "--jobs", "2")
-    wait_for(lambda: len(set(job.scans())) == 2 and len(job.scans()) >= 5)
+    wait_for(lambda: len(job.scans()) >= 5 or process.poll() is not None)
+    assert len(set(job.scans())) == 2, process.communicate(timeout=60)[0]
     # Ctrl-C reaches the whole group; a kill reaches the parent alone.
     (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)
     said = process.communicate(timeout=60)[0]
@@ -257,3 +260,20 @@ def test_a_worker_may_grow_large(tmp_path):
 
     with Workers(jobs=2, cache=False) as workers:
         assert len(set(workers.map(work, range(12), "Items"))) == 2
+
+
+def test_spawning_leaves_joblib_to_the_thread_that_imports_it():
+    script = """
+import loky, joblib
+from brainmri_framework.runtime.processes import Processes
+
+def refuse(*arguments, **options):
+    raise AssertionError("joblib's copy of loky was used")
+
+joblib.externals.loky.backend.context.LokyContext.Lock = refuse
+processes = Processes(2)
+print(sorted(processes.completed(abs, [-1, -2])))
+processes.close()
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert said.strip() == "[(0, 1), (1, 2)]"
