@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +17,6 @@ from brainmri_framework.errors import InputError
 from brainmri_framework.reading import Image, check_size
 from brainmri_framework.scan import Mask, Scan
 
-_ABOVE = re.compile(r"(?<![^/])\.\.(?![^/])")
 LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)
 
 
@@ -208,7 +206,10 @@ def write_outline(
     if writer is None:
         raise InputError(f"no installed plugin writes {suffix} files. See `brainmri plugins`.")
     # A manifest may point above its own folder, and an outline must stay inside this one.
-    paths = [folder / _ABOVE.sub("__", name + suffix).lstrip("/") for name in names]
+    paths = [
+        folder.joinpath(*("__" if part == ".." else part for part in (name + suffix).split("/")))
+        for name in names
+    ]
     for parent in {path.parent for path in paths}:
         parent.mkdir(parents=True, exist_ok=True)
     turn, affine = Turn.to_plane(grid, plane), None if grid.is_picture else grid.placed()

@@ -66,15 +66,16 @@ class _Adapted:
 def adapted(dataset: Dataset, channels: tuple[str, ...], scale: Scale) -> Dataset:
     """The dataset as the model should see it, with a note for each kind of change."""
     scans, notes = [], list(dataset.notes)
-    for scan in dataset.scans:
-        onto = None if scale.fits(scan) else scale.typical
+    fitting = [scale.fits(scan) for scan in dataset.scans]
+    for scan, fits in zip(dataset.scans, fitting, strict=True):
+        onto = None if fits else scale.typical
         if onto or channels != dataset.channels:
             source = _Adapted(scan.source, channels, onto)
             scan = replace(scan, source=source, digest=digest(scan.digest, channels, onto))
         scans.append(scan)
     if channels != dataset.channels:
         notes.append(f"The model's {some(channels)} was read from {some(dataset.channels)}.")
-    if rescaled := sum(not scale.fits(scan) for scan in dataset.scans):
+    if rescaled := fitting.count(False):
         low, high = scale.typical
         notes.append(
             f"{rescaled} of {len(scans)} scans have another intensity scale than the training "
